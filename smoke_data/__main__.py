@@ -1,0 +1,3 @@
+from smoke_data.cli import main
+
+main(prog_name="smoke-data")

@@ -1,0 +1,33 @@
+"""The `smoke-data` program."""
+
+from typing import Any
+
+import click
+
+from smoke_data.commands import datasets, detector, gan, workflows
+from smoke_data.errors import SmokeDataError
+
+
+class Program(click.Group):
+    """Lists commands in the order of the chain, and turns mistakes into messages."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (SmokeDataError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=Program,
+    commands=[*workflows.COMMANDS, *datasets.COMMANDS, *gan.COMMANDS, *detector.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
+)
+@click.version_option(package_name="smoke-data")
+def main() -> None:
+    """From wildfire video to a trustworthy smoke dataset and a detector. Start with: smoke-data demo"""

@@ -1,0 +1,1 @@
+"""The click commands. Each parses options, makes one API call and prints."""

@@ -1,0 +1,56 @@
+"""Options and output that commands have in common."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import smoke_data
+
+PATH = click.Path(path_type=Path)
+POSITIVE = click.FloatRange(min=0, min_open=True)
+SEASON = click.Choice(["spring-summer", "autumn-winter"], case_sensitive=False)
+
+dataset_option = click.option("-d", "--dataset", type=PATH, required=True, help="The dataset's folder.")
+seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seeds every random choice.")
+device_option = click.option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps.")
+
+
+def out_option(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option("-o", "--out", type=PATH, required=True, help=help)
+
+
+def prints_result(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `--json`, and print the dataclass that the command returns: as JSON, or else as its `str`."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+    @functools.wraps(command)
+    def run(as_json: bool, **options: Any) -> None:
+        result = command(**options)
+        fields = result if isinstance(result, dict) else dataclasses.asdict(result)
+        click.echo(json.dumps(fields, default=str) if as_json else str(result))
+        if getattr(result, "failed", False):
+            raise SystemExit(1)
+
+    return run
+
+
+def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add what both trainers take. The command receives `budget`, `seed`, `device` and `resume`."""
+
+    @click.option("--steps", type=click.IntRange(min=1), help="Train for this many steps.")
+    @click.option("--epochs", type=click.IntRange(min=1), help="Train for this many passes over the images.")
+    @click.option("--minutes", type=POSITIVE, help="Fit the whole schedule into this time.")
+    @seed_option
+    @device_option
+    @click.option("--resume", is_flag=True, help="Continue an interrupted run from its last checkpoint.")
+    @functools.wraps(command)
+    def run(steps: int | None, epochs: int | None, minutes: float | None, **options: Any) -> Any:
+        budget = smoke_data.Budget(steps, epochs, minutes) if steps or epochs or minutes else None
+        return command(budget=budget, **options)
+
+    return run

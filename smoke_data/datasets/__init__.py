@@ -1,0 +1,1 @@
+"""Samples, the manifest, and every stage that needs no model. Loads without torch."""

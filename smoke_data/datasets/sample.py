@@ -1,0 +1,73 @@
+"""The one value that every stage reads and writes."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from smoke_data.files import value_hash
+
+Season = Literal["spring-summer", "autumn-winter"]
+Split = Literal["train", "val", "test"]
+SEASONS: tuple[Season, Season] = ("spring-summer", "autumn-winter")
+SPLITS: tuple[Split, Split, Split] = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class Box:
+    """`xyxy` is in upright pixels, measured from the picture's top left edge: the width is `x1 - x0`."""
+
+    label: str
+    xyxy: tuple[float, float, float, float]
+    difficult: bool = False
+
+
+@dataclass(frozen=True)
+class Translation:
+    """How a synthetic image was made, and what was decided about it."""
+
+    generator: str  # the generator's hash, or the name of an imported set
+    boxes_hash: str  # `boxes_hash` of the original's boxes at the time
+    variant: int = 0
+    scores: dict[str, float] = field(default_factory=dict)
+    reason: str | None = None
+    reviewed: bool | None = None  # a person's verdict, which outranks the filter's
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One line of the manifest. `boxes` is empty for a smoke-free image, and None until it is labelled."""
+
+    id: str
+    file: str
+    sha256: str
+    source: str
+    width: int
+    height: int
+    group: str
+    time: float | None = None
+    captured: str | None = None
+    season: Season | None = None
+    boxes: tuple[Box, ...] | None = None
+    parent: str | None = None
+    accepted: bool | None = None
+    split: Split | None = None
+    licence: str | None = None
+    translation: Translation | None = None
+
+    @property
+    def synthetic(self) -> bool:
+        return self.parent is not None
+
+    def to_json(self) -> dict[str, Any]:
+        boxes = None if self.boxes is None else [vars(box) for box in self.boxes]
+        return vars(self) | {"boxes": boxes, "translation": self.translation and vars(self.translation)}
+
+    @classmethod
+    def from_json(cls, line: dict[str, Any]) -> "Sample":
+        boxes, translation = line["boxes"], line.get("translation")
+        if boxes is not None:
+            boxes = tuple(Box(**box | {"xyxy": tuple(box["xyxy"])}) for box in boxes)
+        return cls(**line | {"boxes": boxes, "translation": translation and Translation(**translation)})
+
+
+def boxes_hash(boxes: tuple[Box, ...] | None) -> str:
+    return value_hash(None if boxes is None else [(b.label, *map(float, b.xyxy), b.difficult) for b in boxes])

@@ -1,0 +1,1 @@
+"""MEDA-YOLO and its relatives: networks, losses and training."""

@@ -1,0 +1,5 @@
+"""The one exception that users are meant to read."""
+
+
+class SmokeDataError(Exception):
+    """A mistake in the input. The message names the file, the cause and the next step."""

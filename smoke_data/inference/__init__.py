@@ -1,0 +1,1 @@
+"""Running and scoring any saved detector. Loads without torch."""

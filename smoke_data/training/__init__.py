@@ -1,0 +1,1 @@
+"""What both trainers share: device and precision, budgets, run folders and input."""

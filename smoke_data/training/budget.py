@@ -1,0 +1,49 @@
+"""How long to train. Schedules follow the share of the budget that is spent, whatever its unit."""
+
+import time
+from dataclasses import dataclass
+
+from smoke_data.errors import SmokeDataError
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Exactly one of the three. Only steps and epochs repeat exactly."""
+
+    steps: int | None = None
+    epochs: int | None = None
+    minutes: float | None = None
+
+    def __post_init__(self) -> None:
+        given = [value for value in (self.steps, self.epochs, self.minutes) if value is not None]
+        if len(given) != 1 or not 0 < given[0] < float("inf"):
+            raise SmokeDataError("Give exactly one of steps, epochs and minutes, as a number above zero.")
+
+
+class Clock:
+    """Counts steps and seconds against a budget. Start it before loading data, so that a time budget holds it all."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.step = 0
+        self.steps_per_epoch = 1
+        self.reserved_seconds = 0.0  # what a time budget keeps back for the work after the last step
+        self._started = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1. Even the shortest time budget gets one step."""
+        if self.budget.minutes is None:
+            return min(1.0, self.step / (self.budget.steps or (self.budget.epochs or 1) * self.steps_per_epoch))
+        return min(1.0, self.seconds / max(60 * self.budget.minutes - self.reserved_seconds, 1e-3)) if self.step else 0
+
+    def state_dict(self) -> dict[str, float]:
+        return {"step": self.step, "seconds": self.seconds}
+
+    def load_state_dict(self, state: dict[str, float]) -> None:
+        self.step = int(state["step"])
+        self._started = time.monotonic() - state["seconds"]
