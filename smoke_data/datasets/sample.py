@@ -26,7 +26,8 @@ class Translation:
 
     generator: str  # the generator's hash, or the name of an imported set
     boxes_hash: str  # `boxes_hash` of the original's boxes at the time
-    variant: int = 0
+    strength: float = 1.0
+    plume_kept: bool = False  # whether the plume was kept by construction
     scores: dict[str, float] = field(default_factory=dict)
     reason: str | None = None
     reviewed: bool | None = None  # a person's verdict, which outranks the filter's
@@ -51,6 +52,7 @@ class Sample:
     accepted: bool | None = None
     split: Split | None = None
     licence: str | None = None
+    season_from: str | None = None  # "date" or "appearance" where `seasons` filled it in
     translation: Translation | None = None
 
     @property
