@@ -1,3 +1,141 @@
+"""The commands that need no model."""
+
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+import smoke_data
+from smoke_data.commands.shared import PATH, POSITIVE, SEASON, dataset_option, out_option, prints_result, seed_option
+
+season_option = click.option("--season", type=SEASON, help="The season of everything given.")
+group_option = click.option("--group", help="The camera or scene of everything given. A group is never split.")
+licence_option = click.option("--licence", "--license", "licence", help="The licence, for releases.")
+credit_option = click.option("--credit", help="Who made the pictures and labels, for releases.")
+
+
+@click.command()
+@click.argument("videos", nargs=-1, required=True, type=PATH, metavar="VIDEO_OR_DIR...")
+@dataset_option
+@click.option("--every", type=POSITIVE, default=1.0, metavar="SECONDS", help="Take one frame in each such interval.")
+@click.option("--keep-duplicates", is_flag=True, help="Keep frames in which nothing has changed.")
+@season_option
+@group_option
+@licence_option
+@credit_option
+@prints_result
+def extract(**options: Any) -> Any:
+    """Take frames from videos.
+
+    \b
+    Example:
+      smoke-data extract footage/ -d data --every 10
+    """
+    return smoke_data.extract(**options)
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PATH...")
+@dataset_option
+@click.option("--images", type=PATH, help="The images' folder, where they do not lie with the labels.")
+@click.option("--negatives", is_flag=True, help="Images without a label file are smoke-free.")
+@click.option("--metadata", type=PATH, help="A CSV of file, and any of group, season, licence, credit, captured.")
+@season_option
+@group_option
+@licence_option
+@credit_option
+@click.option("--classes", metavar="A,B", help="The names of YOLO's class numbers, in order.")
+@click.option("--rename", multiple=True, metavar="OLD=NEW", help="Rename a class. Can be repeated.")
+@click.option("--drop", multiple=True, metavar="CLASS", help="Leave out a class's boxes. Can be repeated.")
+@click.option(
+    "--wrong-size",
+    type=click.Choice(["scale", "keep"]),
+    help="What to do with boxes whose label file states another size than the image has.",
+)
+@click.option("--keep-split", is_flag=True, help="Keep the set's own train, val and test.")
+@prints_result
+def import_(classes: str | None, rename: tuple[str, ...], **options: Any) -> Any:
+    """Add images, with VOC, labelme, YOLO, COCO, CVAT or DOTA labels.
+
+    \b
+    Examples:
+      smoke-data import labelled/ -d data --metadata cameras.csv
+      smoke-data import clear-days/ -d data --negatives
+      smoke-data import instances.json --images photos/ -d data --drop fire
+    """
+    new_names = dict(pair.partition("=")[::2] for pair in rename)
+    return smoke_data.import_images(classes=classes.split(",") if classes else (), rename=new_names, **options)
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@dataset_option
+@click.option("--group", "groups", multiple=True, help="Remove a whole group.")
+@click.option("--generator", "generators", multiple=True, help="Remove a generator's translations.")
+@click.option("--dry-run", is_flag=True, help="Only count what would go.")
+@prints_result
+def remove(**options: Any) -> Any:
+    """Take samples out, with their translations.
+
+    A name is an id, or the name of an image or video. In names, groups and generators, * and ? match anything.
+
+    \b
+    Example:
+      smoke-data remove -d data 'night_*' --group broken-camera
+    """
+    return smoke_data.remove(**options)
+
+
+@click.command()
+@dataset_option
+@click.option("--ratio", default="8:1:1", help="The shares of train, val and test.")
+@click.option(
+    "--by",
+    type=click.Choice(["scene", "image", "source"]),
+    default="scene",
+    help="scene keeps each camera whole; image is the papers' random split, and leaks; source is the imported one.",
+)
+@click.option("--lists", type=PATH, help="A folder with train.txt, val.txt and test.txt to follow.")
+@seed_option
+@click.option("--reset", is_flag=True, help="Forget the present split.")
+@prints_result
+def split(**options: Any) -> Any:
+    """Divide the images into train, val and test, with no camera in two.
+
+    \b
+    Example:
+      smoke-data split -d data --ratio 7:1:2
+    """
+    return smoke_data.split(**options)
+
+
+@click.command()
+@dataset_option
+@out_option("A new folder for the release.")
+@click.option("--format", type=click.Choice(["voc", "yolo", "coco"], case_sensitive=False), default="voc")
+@prints_result
+def release(**options: Any) -> Any:
+    """Write the labelled, split images with checksums and a card.
+
+    \b
+    Example:
+      smoke-data release -d data -o smoke-v1 --format yolo
+    """
+    return smoke_data.release(**options)
+
+
+@click.command()
+@click.argument("folder", type=PATH, metavar="DIR")
+@click.option("--against", type=PATH, help="Also list what differs from this other release.")
+@prints_result
+def verify(folder: Path, against: Path | None) -> Any:
+    """Name each changed, missing or extra file of a release.
+
+    \b
+    Example:
+      smoke-data verify smoke-v2 --against smoke-v1
+    """
+    return smoke_data.verify(folder, against=against)
+
+
+COMMANDS: list[click.Command] = [extract, import_, remove, split, release, verify]

@@ -1,21 +1,25 @@
 """A dataset on disk: a folder of images, `manifest.jsonl` and `dataset.json`."""
 
 import json
+import math
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from smoke_data.datasets.sample import Sample, Split, boxes_hash
+from smoke_data.datasets.sample import SPLITS, Sample, Split, boxes_hash
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import StrPath, write_json, write_text
+from smoke_data.files import StrPath, replacing, write_json
+from smoke_data.progress import say
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.jsonl"
 INFO = "dataset.json"
+LOCK = ".lock"
 
 
 @dataclass
@@ -25,6 +29,7 @@ class Dataset:
     root: Path
     samples: dict[str, Sample] = field(default_factory=dict)
     info: dict[str, Any] = field(default_factory=lambda: {"format": FORMAT_VERSION})
+    unsaved_files: list[Path] = field(default_factory=list, repr=False, compare=False)
 
     def path(self, sample: Sample) -> Path:
         return self.root / sample.file
@@ -48,32 +53,93 @@ class Dataset:
         children = [s for s in self.samples.values() if split == "train" and s.parent in chosen]
         return [*chosen.values(), *(s for s in children if s.accepted and not self.is_stale(s))]
 
+    def add_file(self, file: str, content: bytes) -> None:
+        """Write a new image. It is taken back if the edit fails before the next `save`."""
+        path = self.root / file
+        self.unsaved_files.append(path)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)  # No manifest lists it yet, so a torn write harms nothing.
+
     def save(self) -> None:
-        write_json(self.root / INFO, self.info)
-        lines = (json.dumps(sample.to_json(), ensure_ascii=False) + "\n" for sample in self.samples.values())
-        write_text(self.root / MANIFEST, "".join(lines))
+        with replacing(self.root / MANIFEST) as scratch:
+            with scratch.open("w", encoding="utf-8", newline="\n") as stream:
+                stream.writelines(json.dumps(s.to_json(), ensure_ascii=False) + "\n" for s in self.samples.values())
+            write_json(self.root / INFO, self.info)
+            self.unsaved_files.clear()
 
 
 def open_dataset(folder: StrPath) -> Dataset:
     """Read a dataset or a release."""
-    root = Path(folder)
-    if not (root / MANIFEST).is_file():
-        raise SmokeDataError(f"{root} is not a dataset: it has no {MANIFEST}. Start one with `extract` or `import`.")
-    info = json.loads((root / INFO).read_bytes())
-    if info["format"] > FORMAT_VERSION:
-        raise SmokeDataError(f"{root} has format {info['format']}, from a newer smoke-data. Upgrade to open it.")
-    samples = (Sample.from_json(json.loads(line)) for line in (root / MANIFEST).read_bytes().splitlines())
-    return Dataset(root, {sample.id: sample for sample in samples}, info)
+    dataset = Dataset(Path(folder), info=_read_info(Path(folder)))
+    with (dataset.root / MANIFEST).open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                if line.strip():
+                    sample = _checked(Sample.from_json(json.loads(line)))
+                    dataset.samples[sample.id] = sample
+            except (ValueError, TypeError, KeyError, RecursionError) as error:
+                raise SmokeDataError(
+                    f"{dataset.root / MANIFEST}, line {number}, is damaged ({error!r}). Restore or delete that line."
+                ) from error
+    return dataset
 
 
 @contextmanager
 def edit_dataset(folder: StrPath, *, create: bool = False) -> Iterator[Dataset]:
     """Lock a dataset and yield it. It is saved if the block succeeds; long work calls `save` on the way."""
     root = Path(folder)
-    if not create:
-        open_dataset(root)
+    if (not create or (root / MANIFEST).exists()) and "release" in _read_info(root):
+        raise SmokeDataError(f"{root} is a release, which never changes. Work on the dataset that it was made from.")
+    is_new = not root.exists()
     root.mkdir(parents=True, exist_ok=True)
-    with FileLock(root / ".lock"):
+    with _locked(root):
         dataset = open_dataset(root) if (root / MANIFEST).exists() else Dataset(root)
-        yield dataset
-        dataset.save()
+        try:
+            yield dataset
+            dataset.save()
+        except BaseException:
+            for path in dataset.unsaved_files:
+                path.unlink(missing_ok=True)
+            if is_new and not (root / MANIFEST).exists():
+                shutil.rmtree(root, ignore_errors=True)
+            raise
+
+
+@contextmanager
+def _locked(root: Path) -> Iterator[None]:
+    lock = FileLock(root / LOCK)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        say(f"Waiting for another command to finish with {root}.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _read_info(root: Path) -> dict[str, Any]:
+    if not (root / MANIFEST).is_file():
+        raise SmokeDataError(f"{root} is not a dataset: it has no {MANIFEST}. Start one with `extract` or `import`.")
+    try:
+        info = json.loads((root / INFO).read_bytes())
+        is_newer = info["format"] > FORMAT_VERSION
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise SmokeDataError(f"{root / INFO} is missing or damaged ({error!r}). Restore it from a copy.") from error
+    if is_newer:
+        raise SmokeDataError(f"{root} has format {info['format']}, from a newer smoke-data. Upgrade to open it.")
+    return info
+
+
+def _checked(sample: Sample) -> Sample:
+    """A manifest may come from a stranger, and its ids and files become paths."""
+    if not all(isinstance(text, str) for text in (sample.id, sample.file, sample.sha256, sample.source, sample.group)):
+        raise TypeError("id, file, sha256, source and group must be text")
+    if "/" in sample.id or {"", ".."} & set(sample.file.split("/")) or {"\\", ":"} & set(sample.id + sample.file):
+        raise ValueError("its id or file leaves the dataset's folder")
+    if sample.split not in (None, *SPLITS) or min(sample.width, sample.height) < 1:
+        raise ValueError("its split or size is impossible")
+    if any(len(box.xyxy) != 4 or not math.isfinite(sum(box.xyxy)) for box in sample.boxes or ()):
+        raise ValueError("a box needs four numbers")
+    return sample

@@ -1,5 +1,8 @@
 """The one value that every stage reads and writes."""
 
+import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -54,6 +57,13 @@ class Sample:
     licence: str | None = None
     season_from: str | None = None  # "date" or "appearance" where `seasons` filled it in
     translation: Translation | None = None
+    credit: str | None = None
+    clip: str | None = None  # a fingerprint of the video that a frame came from
+    group_given: bool = False  # the user named the group, so `split` leaves the name alone
+    source_split: Split | None = None  # where the imported set had put it
+    set_aside: str | None = None  # why `split` gave it no split
+    labels_from: str | None = None  # a fingerprint of the place its labels came from, which may correct them
+    converted_from: str | None = None  # in a release: its hash in the dataset, if it had to become a JPEG
 
     @property
     def synthetic(self) -> bool:
@@ -73,3 +83,13 @@ class Sample:
 
 def boxes_hash(boxes: tuple[Box, ...] | None) -> str:
     return value_hash(None if boxes is None else [(b.label, *map(float, b.xyxy), b.difficult) for b in boxes])
+
+
+def class_names(samples: Iterable[Sample]) -> list[str]:
+    return sorted({box.label for sample in samples for box in sample.boxes or ()})
+
+
+def make_id(name: str, fingerprint: str) -> str:
+    """An id that recalls the source, and is a safe file name everywhere."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return f"{re.sub(r'[^a-z0-9_]+', '-', plain.lower())[:40].strip('-') or 'image'}-{fingerprint[:12]}"

@@ -1,0 +1,83 @@
+"""What every reader returns, and the parsing that readers share."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lxml import etree
+
+from smoke_data.datasets.sample import Box
+
+# What content of the wrong shape makes a reader raise.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, etree.XMLSyntaxError)
+MAX_BOXES = 10_000
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What a label file says about one image, before any repair."""
+
+    image: str = ""  # the name that the file states, which may be stale
+    boxes: tuple[Box, ...] = ()
+    size: tuple[float, float] | None = None  # as stated
+    relative: bool = False  # coordinates are shares of the width and height
+    shared_file: bool = False  # one file lists many images, so its own name says nothing
+    embedded: bool = False  # the file holds the image too
+    problem: str | None = None  # why the boxes cannot be trusted
+    licence: str | None = None
+    credit: str | None = None
+
+
+def with_boxes(labels: Labels, read_boxes: Callable[[], Iterable[Box]]) -> Labels:
+    """Add one image's boxes, so that a fault among them spoils no other image."""
+    try:
+        boxes = tuple(read_boxes())
+        if len(boxes) > MAX_BOXES:
+            raise ValueError(f"over {MAX_BOXES} boxes on one image")
+    except MALFORMED as error:
+        return replace(labels, problem=cause(error))
+    return replace(labels, boxes=boxes)
+
+
+def cause(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return "it is not UTF-8 text: save it as UTF-8"
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+
+
+def number(value: Any) -> float:
+    result = float(value.replace(",", ".") if isinstance(value, str) else value)
+    if not math.isfinite(result):
+        raise ValueError(f"{value} is not a coordinate")
+    return result
+
+
+def stated_size(width: Any, height: Any) -> tuple[float, float] | None:
+    try:
+        return None if width is None else (number(width), number(height))
+    except MALFORMED:
+        return 0, 0
+
+
+def class_name(value: Any) -> str:
+    name = " ".join(str(value).split()) if isinstance(value, str | int) else ""
+    if not name or not name.replace("\u200c", "").isprintable():
+        raise ValueError(f"a box has no usable class name ({value!r})")
+    return name
+
+
+def box_around(label: Any, coordinates: Sequence[Any], difficult: bool = False) -> Box:
+    """The upright box around the points x, y, x, y, ..."""
+    if not coordinates or len(coordinates) % 2:
+        raise ValueError("a shape's coordinates are not pairs")
+    xs, ys = [number(x) for x in coordinates[::2]], [number(y) for y in coordinates[1::2]]
+    return Box(class_name(label), (min(xs), min(ys), max(xs), max(ys)), difficult)
+
+
+def parse_xml(content: bytes) -> etree._Element:
+    root = etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+    declared = root.getroottree().docinfo.internalDTD
+    if declared is not None and declared.entities():
+        raise ValueError("it declares XML entities, which are refused")
+    return root

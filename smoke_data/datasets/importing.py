@@ -1,0 +1,199 @@
+"""`import`: images and their labels into a dataset."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from smoke_data.datasets.dates import name_date
+from smoke_data.datasets.formats import labelme
+from smoke_data.datasets.formats.labels import MALFORMED, Labels
+from smoke_data.datasets.formats.recognise import LabelReader
+from smoke_data.datasets.intake import CleanImage, clean_image
+from smoke_data.datasets.labelling import ClassNames, same_boxes, set_boxes
+from smoke_data.datasets.manifest import Dataset, edit_dataset
+from smoke_data.datasets.metadata import Metadata, given_values
+from smoke_data.datasets.names import path_parts, source_name
+from smoke_data.datasets.notes import Note, counted, summarise
+from smoke_data.datasets.pairing import Entry, label_file_near, pair_files
+from smoke_data.datasets.repairs import WrongSize, fit_boxes
+from smoke_data.datasets.sample import Box, Sample, make_id
+from smoke_data.datasets.splitting import SplitSettings, apply_split
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import StrPath, as_paths, value_hash
+from smoke_data.parallel import map_ahead
+from smoke_data.progress import track
+
+
+@dataclass
+class ImportResult:
+    """`found` images = `added` + `updated` + `unchanged` + those `set_aside`. The next four count the kept ones."""
+
+    found: int = 0
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    with_boxes: int = 0
+    smoke_free: int = 0
+    unlabelled: int = 0
+    boxes: int = 0
+    repairs: dict[str, int] = field(default_factory=dict)
+    set_aside: list[Note] = field(default_factory=list)
+    unused_labels: list[Note] = field(default_factory=list)
+    conflicts: list[Note] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        fates = {"added": self.added, "updated": self.updated, "unchanged": self.unchanged}
+        kinds = {f"with {self.boxes} boxes": self.with_boxes, "smoke-free": self.smoke_free}
+        lines = [
+            f"Found {self.found} images: {counted(fates | {'set aside': len(self.set_aside)})}.",
+            f"Of those kept: {counted(kinds | {'unlabelled': self.unlabelled})}.",
+            *([f"Repairs: {counted(self.repairs)}."] if self.repairs else []),
+            *summarise("Set aside", self.set_aside),
+            *summarise("Labels not used", self.unused_labels),
+            *summarise("Conflict", self.conflicts),
+            *summarise("Warning", self.warnings),
+        ]
+        return "\n".join(lines)
+
+
+def import_images(
+    paths: StrPath | Iterable[StrPath],
+    dataset: StrPath,
+    *,
+    images: StrPath | None = None,
+    negatives: bool = False,
+    metadata: StrPath | None = None,
+    season: str | None = None,
+    group: str | None = None,
+    licence: str | None = None,
+    credit: str | None = None,
+    classes: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
+    drop: Sequence[str] = (),
+    wrong_size: WrongSize | None = None,
+    keep_split: bool = False,
+) -> ImportResult:
+    """Add the images under `paths` and `images`, with the labels under `paths`. Makes the dataset if it is new."""
+    paths = as_paths(paths)
+    given = given_values(season=season, group=group, licence=licence, credit=credit)
+    table = Metadata(Path(metadata)) if metadata else None
+    pairing = pair_files(paths, Path(images) if images else None, LabelReader(classes), Path(dataset))
+    result = ImportResult(found=len(pairing.entries), unused_labels=pairing.unused)
+    if negatives and pairing.unread_file:
+        detail = "it may hold these images' labels. Mend or remove it, and import again."
+        result.warnings.append(Note(str(pairing.unread_file), "--negatives was not applied", detail))
+
+    with edit_dataset(dataset, create=True) as data:
+        before = dict(data.samples)
+        names = ClassNames(data, rename or {}, drop)
+        importer = Importer(data, result, names, wrong_size)
+        for entry, image in track(map_ahead(_load, pairing.entries), "Importing", result.found):
+            if isinstance(image, Note):
+                result.set_aside.append(image)
+                continue
+            row = table.about(entry.path) if table else {}
+            if table and row is None:
+                result.warnings.append(Note(str(entry.path), f"not in {table.path.name}"))
+            sample_id = importer.add(entry, image, given | (row or {}))
+            for label_file, labels in entry.labels:
+                importer.label(sample_id, entry, image, label_file, labels)
+            if negatives and not entry.labels and not pairing.unread_file:
+                importer.mark_smoke_free(sample_id, entry)
+        if not importer.kept:
+            causes = [*summarise("Set aside", result.set_aside), *summarise("Labels not used", result.unused_labels)]
+            where = ", ".join(map(str, paths[:3]))
+            raise SmokeDataError("\n".join(causes) or f"There is no image in {where}. For videos, use `extract`.")
+        result.warnings += [Note(name, "no class has this name") for name in names.unused()]
+        _count(result, [data.samples[sample_id] for sample_id in importer.kept], before)
+        if keep_split:
+            split = apply_split(data, SplitSettings(by="source"))
+            result.warnings += [Note(str(dataset), "the kept split", warning) for warning in split.warnings]
+    return result
+
+
+class Importer:
+    """Applies the rules on what an import may change."""
+
+    def __init__(self, data: Dataset, result: ImportResult, names: ClassNames, wrong_size: WrongSize | None) -> None:
+        self.data, self.result, self.names, self.wrong_size = data, result, names, wrong_size
+        self.by_hash = {sample.sha256: sample.id for sample in data.samples.values()}
+        self.kept: dict[str, Path] = {}
+        self.labelled_now: set[str] = set()
+
+    def add(self, entry: Entry, image: CleanImage, values: dict[str, Any]) -> str:
+        """Store the image unless the dataset has it, and return its id."""
+        source = _source(entry)
+        sample_id = self.by_hash.setdefault(image.sha256, make_id(Path(source).stem, image.sha256))
+        if sample_id not in self.data.samples:
+            file, captured = f"images/{sample_id}{image.suffix}", name_date(source) or image.captured
+            self.data.add_file(file, image.content)
+            sample = Sample(sample_id, file, image.sha256, source, *image.size, sample_id, captured=captured)
+            self.data.samples[sample_id] = sample
+        sample = self.data.samples[sample_id]
+        if sample_id in self.kept:
+            self.result.set_aside.append(Note(str(entry.path), "duplicate", f"the same as {self.kept[sample_id]}"))
+            return sample_id
+        self.kept[sample_id] = entry.path
+        if not self.data.path(sample).exists():
+            self.data.add_file(sample.file, image.content)
+        stated = entry.labels[0][1] if entry.labels else Labels()
+        gaps = {"licence": sample.licence or stated.licence, "credit": sample.credit or stated.credit}
+        self.data.update(sample, **gaps | {"source_split": sample.source_split or entry.split} | values)
+        return sample_id
+
+    def label(self, sample_id: str, entry: Entry, image: CleanImage, label_file: Path, labels: Labels) -> None:
+        try:
+            boxes, repairs = fit_boxes(labels, image.size, image.orientation, self.wrong_size)
+        except ValueError as error:
+            self.result.unused_labels.append(Note(str(label_file), "unusable", f"for {_source(entry)}, {error}."))
+            return
+        self.result.repairs = dict(Counter(self.result.repairs) + repairs) if repairs else self.result.repairs
+        # The image's own place is where --negatives spoke from. A label file that has appeared since corrects that.
+        self._offer(sample_id, self.names.apply(boxes), label_file, may_correct=(label_file, entry.path))
+
+    def mark_smoke_free(self, sample_id: str, entry: Entry) -> None:
+        if label_file := label_file_near(entry.path):
+            detail = "so its image is not taken as smoke-free. Import the folder that holds both."
+            self.result.warnings.append(Note(str(label_file), "a label file was left out of the import", detail))
+        elif self.kept[sample_id] == entry.path:
+            self._offer(sample_id, (), entry.path, may_correct=())
+
+    def _offer(self, sample_id: str, boxes: tuple[Box, ...], place: Path, may_correct: tuple[Path, ...]) -> None:
+        sample = self.data.samples[sample_id]
+        if sample.boxes is None or (
+            sample_id not in self.labelled_now and sample.labels_from in map(value_hash, may_correct)
+        ):
+            set_boxes(self.data, sample, boxes, value_hash(place))
+            self.labelled_now.add(sample_id)
+        elif not same_boxes(sample.boxes, boxes):
+            detail = f"{sample.source} has other labels already. To replace them, `remove` it and import it again."
+            self.result.conflicts.append(Note(str(place), "the existing labels stay", detail))
+
+
+def _source(entry: Entry) -> str:
+    if entry.embedded:
+        stated = Path(path_parts(entry.labels[0][1].image)[-1]).suffix
+        return source_name(Path(entry.path.stem + (".jpg" if stated in ("", ".json") else stated)))
+    return source_name(entry.path)
+
+
+def _load(entry: Entry) -> tuple[Entry, CleanImage | Note]:
+    try:
+        return entry, clean_image(entry.path, labelme.embedded_image(entry.path) if entry.embedded else None)
+    except (SmokeDataError, *MALFORMED) as error:
+        return entry, Note(str(entry.path), "unreadable", str(error))
+
+
+def _count(result: ImportResult, kept: list[Sample], before: dict[str, Sample]) -> None:
+    for sample in kept:
+        old = before.get(sample.id)
+        result.added += old is None
+        result.unchanged += old is not None and replace(old, labels_from=sample.labels_from) == sample
+        result.with_boxes += bool(sample.boxes)
+        result.smoke_free += sample.boxes == ()
+        result.unlabelled += sample.boxes is None
+        result.boxes += len(sample.boxes or ())
+    result.updated = len(kept) - result.added - result.unchanged

@@ -1,0 +1,122 @@
+"""The `--metadata` table: a CSV of `file`, and any of `group`, `season`, `licence`, `credit` and `captured`."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from smoke_data.datasets.dates import typed_date
+from smoke_data.datasets.names import fold, path_parts, stem
+from smoke_data.datasets.sample import SEASONS, Season
+from smoke_data.errors import SmokeDataError
+
+MAX_TABLE_BYTES = 200_000_000
+HEADER_WITHIN_LINES = 50
+COLUMNS = {
+    **dict.fromkeys(("file", "filename", "image", "path"), "file"),
+    **dict.fromkeys(("group", "camera"), "group"),
+    **dict.fromkeys(("licence", "license"), "licence"),
+    **dict.fromkeys(("captured", "date"), "captured"),
+    "season": "season",
+    "credit": "credit",
+}
+SEASON_WORDS = dict.fromkeys(("spring", "summer"), SEASONS[0]) | dict.fromkeys(("autumn", "fall", "winter"), SEASONS[1])
+NO_VALUE = ("", "-", "n/a", "#n/a", "na", "null", "none", "nan", "unknown")
+
+
+class Metadata:
+    """Rows by file name. A row may name folders, to tell images of one name apart."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.rows: dict[str, dict[tuple[str, ...], dict[str, Any]]] = defaultdict(dict)
+        groups: dict[str, str] = {}
+        for line, row in _rows(path):
+            try:
+                *folders, name = path_parts(row.pop("file", ""))
+                values = _values(row)
+                if "group" in values:  # "North" and "north" are one camera.
+                    values["group"] = groups.setdefault(fold(values["group"]), values["group"])
+                if name and self.rows[stem(name)].setdefault((*folders, name), values) != values:
+                    raise ValueError(f"{name} is listed before with other values. Keep one row, or add its folder")
+            except ValueError as error:
+                raise SmokeDataError(f"{path}, line {line}: {error}.") from error
+
+    def about(self, image: Path) -> dict[str, Any] | None:
+        """The row whose path ends most like the image's."""
+        rows, parts = self.rows.get(stem(image.name), {}), tuple(map(fold, image.parts))
+        for start in range(len(parts)):
+            for name in (parts[-1], stem(image.name)):
+                if (key := (*parts[start:-1], name)) in rows:
+                    return rows[key]
+        # The table was made on another machine, or before the images were moved or converted.
+        shared = {key: _shared_ending(key[:-1], parts[:-1]) for key in rows}
+        most = max(shared.values(), default=0)
+        best = [rows[key] for key in rows if shared[key] == most]
+        return best[0] if best and all(row == best[0] for row in best) else None
+
+
+def read_season(text: str) -> Season:
+    seasons = {SEASON_WORDS.get(word) for word in re.findall(r"[^\W_]+", fold(text))}
+    if len(seasons) != 1 or (season := seasons.pop()) is None:
+        raise ValueError(f"{text!r} is not a season. Write spring-summer or autumn-winter")
+    return season
+
+
+def given_values(**values: Any) -> dict[str, Any]:
+    """What options such as `--season` and `--group` change in a sample."""
+    try:
+        changes = _values({name: value for name, value in values.items() if value})
+    except ValueError as error:
+        raise SmokeDataError(f"{error}.") from error
+    return changes
+
+
+def _values(row: dict[str, str]) -> dict[str, Any]:
+    values: dict[str, Any] = dict(row)
+    if "season" in row:
+        values["season"] = read_season(row["season"])
+    if "captured" in row:
+        values["captured"] = typed_date(row["captured"])
+    if "group" in row:
+        values["group_given"] = True
+    return values
+
+
+def _shared_ending(first: tuple[str, ...], second: tuple[str, ...]) -> int:
+    return next((n for n in range(min(len(first), len(second)), 0, -1) if first[-n:] == second[-n:]), 0)
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise SmokeDataError(f"{path} is over {MAX_TABLE_BYTES // 10**6} MB. Import with a part of it at a time.")
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        start, separator, header = _find_header(path, lines)
+        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+        for cells in reader:
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise csv.Error(f"line {start + reader.line_num} has more cells than the header")
+            named = zip(header, (" ".join(cell.split()) for cell in cells), strict=False)
+            if _columns(cells) != header:
+                yield start + reader.line_num, {key: cell for key, cell in named if key and fold(cell) not in NO_VALUE}
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise SmokeDataError(f"{path} cannot be read ({error}). Save it as CSV in UTF-8.") from error
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str | None]]:
+    for index, line in enumerate(lines[:HEADER_WITHIN_LINES]):
+        for separator in ",;\t|":
+            header = _columns(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+            known = [name for name in header if name]
+            if "file" in known and len(known) > 1:
+                if len(set(known)) < len(known):
+                    raise SmokeDataError(f"{path}, line {index + 1}: two columns mean the same. Remove one.")
+                return index + 1, separator, header
+    raise SmokeDataError(f"{path} needs a header with `file` and any of group, season, licence, credit, captured.")
+
+
+def _columns(cells: list[str]) -> list[str | None]:
+    return [COLUMNS.get(re.sub(r"[\W_]", "", fold(cell))) for cell in cells]
