@@ -14,6 +14,8 @@ from .errors import SmokeDataError as SmokeDataError
 from .inference.detector import Detection as Detection
 from .inference.detector import Detector as Detector
 from .training.budget import Budget as Budget
+from .workflows.build import build as build
+from .workflows.demo import demo as demo
 from .workflows.detect import detect as detect
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.loading import load_detector as load_detector

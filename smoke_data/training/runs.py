@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import torch
 from filelock import FileLock, Timeout
 
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import OtherRunError, SmokeDataError
 from smoke_data.files import StrPath, replacing, write_json, write_text
 from smoke_data.reports.curves import plot_curves
 
@@ -85,7 +85,7 @@ def start_run(out: StrPath, settings: Mapping[str, Any], seen: Iterable[str], *,
         if (folder / SETTINGS).exists():
             earlier = read_settings(folder)
             if changed := [key for key in settings if settings[key] != earlier.get(key)]:
-                raise SmokeDataError(f"{folder} holds a run with other {', '.join(changed)}. Use a new folder.")
+                raise OtherRunError(f"{folder} holds a run with other {', '.join(changed)}. Use a new folder.")
             if (folder / CHECKPOINT).exists() and not (folder / RESULT).exists() and not resume:
                 raise SmokeDataError(f"{folder} holds an interrupted run. Add --resume, or use a new folder.")
         write_json(folder / SETTINGS, settings)

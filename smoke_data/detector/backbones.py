@@ -1,0 +1,75 @@
+"""Backbones: (batch, 3, height, width) to feature maps at strides 4, 8, 16 and 32, with `widths` channels."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import safetensors.torch
+from torch import Tensor, nn
+
+from smoke_data.detector.blocks import C3, SPPF, ConvBlock
+from smoke_data.detector.depthwise import speed_up_depthwise
+from smoke_data.errors import SmokeDataError
+
+PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
+
+
+class Backbone(nn.Module):
+    def __init__(self, stages: Iterable[nn.Module], widths: tuple[int, ...]) -> None:
+        super().__init__()
+        self.stages = nn.ModuleList(stages)
+        self.widths = widths
+
+    def forward(self, features: Tensor) -> list[Tensor]:
+        return [features := stage(features) for stage in self.stages]
+
+
+class CSPBackbone(Backbone):
+    """YOLOv5s's backbone, with `attention` on the output of each C3."""
+
+    def __init__(self, attention: Callable[[int], nn.Module] = nn.Identity) -> None:
+        widths = 64, 128, 256, 512
+        stages = [
+            nn.Sequential(ConvBlock(width // 2, width, 3, 2), C3(width, width, depth, residual=True), attention(width))
+            for width, depth in zip(widths, (1, 2, 3, 1), strict=True)
+        ]
+        stages[0].insert(0, ConvBlock(3, 32, 6, 2))
+        stages[-1].append(SPPF(widths[-1]))
+        super().__init__(stages, widths)
+
+
+class MobileBackbone(Backbone):
+    """timm's MobileNetV4-Conv-Small, without the wide last layer that only its classifier needs."""
+
+    def __init__(self) -> None:
+        import timm  # slow to load, and the paper's networks do not need it
+
+        net = timm.create_model(PRETRAINED)
+        parts = {"conv_stem": net.conv_stem, "bn1": net.bn1} | {f"blocks.{i}": net.blocks[i] for i in range(4)}
+        stem, norm, first, *rest = parts.values()
+        super().__init__([nn.Sequential(stem, norm, first), *rest], (32, 64, 96, 128))
+        self.published_names = parts
+        speed_up_depthwise(self)
+
+    def load_pretrained(self, file: Path | None) -> None:
+        """Load ImageNet weights from timm's `model.safetensors`: the given copy, or else the hub's."""
+        file = file or download_weights()
+        try:
+            weights = safetensors.torch.load_file(file)
+            for name, part in self.published_names.items():
+                part.load_state_dict({key: weights[f"{name}.{key}"] for key in part.state_dict()})
+        except (safetensors.SafetensorError, KeyError, RuntimeError, OSError) as error:
+            raise SmokeDataError(f"{file} is not the model.safetensors of timm/{PRETRAINED}: {error}") from error
+
+
+def download_weights() -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    where = f"timm/{PRETRAINED}", "model.safetensors"
+    cached = try_to_load_from_cache(*where)
+    try:
+        return Path(cached if isinstance(cached, str) else hf_hub_download(*where))
+    except Exception as error:  # the hub's client raises the errors of whichever HTTP library it uses
+        raise SmokeDataError(
+            f"Could not download the pretrained backbone. Fetch model.safetensors from https://huggingface.co/{where[0]}"
+            " on another machine and pass it as --backbone-weights FILE, or train with --from-scratch."
+        ) from error

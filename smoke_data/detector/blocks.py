@@ -1,0 +1,54 @@
+"""The convolutional blocks of the YOLOv5 family, from their descriptions in the papers."""
+
+import torch
+from torch import Tensor, nn
+
+
+class ConvBlock(nn.Sequential):
+    """CBS: convolution, batch norm, SiLU."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, activation: type[nn.Module] = nn.SiLU
+    ) -> None:
+        convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding=(kernel - 1) // 2, bias=False)
+        super().__init__(convolution, nn.BatchNorm2d(outputs), activation(inplace=True))
+
+
+class Bottleneck(nn.Module):
+    def __init__(self, width: int, residual: bool) -> None:
+        super().__init__()
+        self.body = nn.Sequential(ConvBlock(width, width), ConvBlock(width, width, 3))
+        self.residual = residual
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.body(features) if self.residual else self.body(features)
+
+
+class C3(nn.Module):
+    """A cross-stage block: half of the channels pass through the bottlenecks, and half go around them."""
+
+    def __init__(self, inputs: int, outputs: int, depth: int = 1, residual: bool = False) -> None:
+        super().__init__()
+        half = outputs // 2
+        self.through = nn.Sequential(ConvBlock(inputs, half), *(Bottleneck(half, residual) for _ in range(depth)))
+        self.around = ConvBlock(inputs, half)
+        self.merge = ConvBlock(outputs, outputs)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.merge(torch.cat([self.through(features), self.around(features)], dim=1))
+
+
+class SPPF(nn.Module):
+    """Spatial pyramid pooling: three 5x5 maxima in a row see 5, 9 and 13 cells."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.narrow = ConvBlock(width, width // 2)
+        self.pool = nn.MaxPool2d(5, stride=1, padding=2)
+        self.merge = ConvBlock(2 * width, width)
+
+    def forward(self, features: Tensor) -> Tensor:
+        pyramid = [self.narrow(features)]
+        for _ in range(3):
+            pyramid.append(self.pool(pyramid[-1]))
+        return self.merge(torch.cat(pyramid, dim=1))

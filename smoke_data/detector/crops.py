@@ -1,0 +1,91 @@
+"""Training batches. A batch depends only on the seed and the step, so a resumed run sees the same ones."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from smoke_data.datasets.images import Picture
+from smoke_data.detector.colour import jitter_colour
+from smoke_data.detector.frames import Frame, Frames
+from smoke_data.detector.pasting import draw_mast, paste_cloud, paste_plume
+from smoke_data.detector.recipes import Recipe
+from smoke_data.inference.tiles import PADDING
+
+
+@dataclass(frozen=True)
+class Batches:
+    frames: Frames
+    recipe: Recipe
+    seed: int
+    smoke_class: int | None  # the class of rendered plumes
+
+    def __call__(self, step: int) -> tuple[NDArray, NDArray]:
+        """(batch, height, width, 3) uint8 pictures, and (boxes, 6) targets: picture, class and xyxy."""
+        rng = np.random.default_rng([self.seed, step])
+        count, *shape = self.recipe.batches[step % len(self.recipe.batches)]
+        pictures, boxes = zip(*(self.example(np.array(shape), rng) for _ in range(count)), strict=True)
+        targets = [np.insert(rows, 0, index, axis=1) for index, rows in enumerate(boxes)]
+        return np.stack(pictures), np.concatenate(targets).astype(np.float32)
+
+    def example(self, shape: NDArray, rng: np.random.Generator) -> tuple[Picture, NDArray]:
+        recipe = self.recipe
+        on_plume = rng.random() < recipe.on_plume
+        frame = self.frames.draw(rng, with_boxes=on_plume)
+        matrix = choose_view(frame, shape, on_plume, recipe, rng)
+        crop, boxes = warp(frame, matrix, shape), move_boxes(frame.boxes, matrix, shape)
+
+        skyline = frame.skyline @ matrix[:, :2].T + matrix[:, 2]
+        skyline = skyline[((skyline > 0) & (skyline < shape)).all(1)]
+        if self.smoke_class is not None and len(skyline):
+            for _ in range(rng.poisson(recipe.clouds)):
+                paste_cloud(crop, rng.choice(skyline), boxes[:, 1:], rng)
+            for _ in range(rng.poisson(recipe.rendered * shape[0] / 256)):
+                if (box := paste_plume(crop, rng.choice(skyline), boxes[:, 1:], rng)) is not None:
+                    boxes = np.vstack([boxes, [self.smoke_class, *box]])
+        if rng.random() < recipe.masts:
+            draw_mast(crop, rng)
+        return jitter_colour(crop, recipe.colour, rng), boxes
+
+
+def choose_view(frame: Frame, shape: NDArray, on_plume: bool, recipe: Recipe, rng: np.random.Generator) -> NDArray:
+    """The (2, 3) affine map from the frame to a crop of `shape`, a width and a height."""
+    extent = np.array(frame.picture.shape[1::-1])
+    zoom = np.exp(rng.uniform(*np.log(recipe.zoom)))
+    stretch = np.exp(rng.uniform(-1, 1) * recipe.stretch * np.array([1, -1]))
+    slack = 0.4 * shape
+    if on_plume:
+        box = rng.choice(frame.boxes)[1:]
+        centre, sides = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+        zoom = min(max(zoom, min(1, 10 / sides.prod() ** 0.5)), (shape / (sides * stretch)).min() * 1.05)
+        slack = np.maximum(shape - sides * zoom * stretch, 0.1 * shape) / 2
+    elif len(frame.skyline) and rng.random() < 0.7:
+        centre = rng.choice(frame.skyline)
+    else:
+        centre = rng.random(2) * extent
+    scale = zoom * stretch
+    reach = np.minimum(shape / scale, extent) / 2
+    centre = np.clip(centre + rng.uniform(-1, 1, 2) * slack / scale, reach, extent - reach)
+    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-1, 1) * recipe.rotation, 1)[:, :2] * scale
+    linear[0] *= rng.choice([-1, 1])
+    return np.column_stack([linear, shape / 2 - linear @ centre])
+
+
+def warp(frame: Frame, matrix: NDArray, shape: NDArray) -> Picture:
+    source = frame.half if abs(matrix[1, 1]) < 0.6 else frame.picture
+    linear = matrix[:, :2] * np.divide(frame.picture.shape[1::-1], source.shape[1::-1])
+    # OpenCV counts from the centre of the first pixel, and boxes from its corner.
+    centred = np.column_stack([linear, matrix[:, 2] + linear.sum(1) / 2 - 0.5])
+    return cv2.warpAffine(source, centred, shape.tolist(), borderValue=(PADDING,) * 3)
+
+
+def move_boxes(boxes: NDArray, matrix: NDArray, shape: NDArray) -> NDArray:
+    """Boxes in the crop's pixels. One that is mostly cut off gets class -1, which the loss leaves alone."""
+    centres = (boxes[:, 1:3] + boxes[:, 3:]) / 2 @ matrix[:, :2].T + matrix[:, 2]
+    # A plume does not fill its box's corners, so a turned box grows as an ellipse would.
+    sides = np.sqrt((boxes[:, 3:] - boxes[:, 1:3]) ** 2 @ matrix[:, :2].T ** 2)
+    low, high = (centres - sides / 2).clip(0, shape), (centres + sides / 2).clip(0, shape)
+    seen = (high - low).prod(1)
+    labels = np.where((seen > 0.5 * sides.prod(1)) & ((high - low).min(1) >= 2), boxes[:, 0], -1)
+    return np.column_stack([labels, low, high])[seen > 0]

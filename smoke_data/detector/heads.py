@@ -1,0 +1,82 @@
+"""Heads: turn the neck's maps into one row for each candidate box."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+PRIOR_LOGIT = math.log(0.002)  # almost every cell is background; starting there spares the first steps
+
+
+class Candidates(NamedTuple):
+    """N candidates for each image, all in fp32 and in pixels."""
+
+    boxes: Tensor  # (batch, N, 4), xyxy
+    logits: Tensor  # (batch, N, classes); an anchor head puts objectness in front
+    cells: Tensor  # (N, 5): the cell's centre x and y, its stride, and the anchor's width and height
+
+
+def cell_table(features: Tensor, stride: int, anchors: Tensor) -> Tensor:
+    """(rows * columns * anchors, 5), in that order."""
+    rows, columns = (torch.arange(size, device=features.device) + 0.5 for size in features.shape[2:])
+    y, x = torch.meshgrid(rows * stride, columns * stride, indexing="ij")
+    places = torch.stack([x, y, torch.full_like(x, stride)], dim=-1).reshape(-1, 1, 3).expand(-1, len(anchors), 3)
+    return torch.cat([places, anchors.expand(len(places), -1, 2)], dim=-1).flatten(0, 1)
+
+
+class Head(nn.Module):
+    """A 1x1 convolution on each level. `anchors` is (levels, anchors a cell, 2)."""
+
+    anchors: Tensor
+
+    def __init__(self, widths: tuple[int, ...], anchors: Tensor, logits: int) -> None:
+        super().__init__()
+        self.strides = (4, 8, 16, 32)[-len(widths) :]
+        self.values = 4 + logits
+        self.register_buffer("anchors", anchors)
+        self.outputs = nn.ModuleList()
+        for width in widths:
+            output = nn.Conv2d(width, anchors.shape[1] * self.values, 1)
+            nn.init.normal_(output.weight, std=0.01)
+            output.bias = nn.Parameter(torch.tensor([0.0] * 4 + [PRIOR_LOGIT] * logits).repeat(anchors.shape[1]))
+            self.outputs.append(output)
+
+    def forward(self, levels: list[Tensor]) -> Candidates:
+        maps = (output(level).permute(0, 2, 3, 1) for output, level in zip(self.outputs, levels, strict=True))
+        raw = torch.cat([values.reshape(values.shape[0], -1, self.values) for values in maps], dim=1).float()
+        cells = torch.cat([cell_table(level, self.strides[i], self.anchors[i]) for i, level in enumerate(levels)])
+        centres, sizes = self.place(raw[..., :2], raw[..., 2:4], cells)
+        return Candidates(torch.cat([centres - sizes / 2, centres + sizes / 2], dim=-1), raw[..., 4:], cells)
+
+    def place(self, shift: Tensor, stretch: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        """The centres and sizes that raw outputs stand for."""
+        raise NotImplementedError
+
+    def scores(self, logits: Tensor) -> Tensor:
+        """(batch, N, classes), from 0 to 1."""
+        return logits.sigmoid()
+
+
+class AnchorHead(Head):
+    """YOLOv5's head: three anchors a cell, each with objectness and class logits."""
+
+    def __init__(self, widths: tuple[int, ...], classes: int) -> None:
+        super().__init__(widths, torch.ones(len(widths), 3, 2), 1 + classes)
+
+    def place(self, shift: Tensor, stretch: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        return cells[:, :2] + (2 * shift.sigmoid() - 1) * cells[:, 2:3], (2 * stretch.sigmoid()) ** 2 * cells[:, 3:]
+
+    def scores(self, logits: Tensor) -> Tensor:
+        objectness, classes = logits[..., :1].sigmoid(), logits[..., 1:]
+        return objectness if classes.shape[-1] == 1 else objectness * classes.sigmoid()
+
+
+class AnchorFreeHead(Head):
+    """One box a cell, relative to a square of the level's usual size. A class's score estimates the box's IoU."""
+
+    def __init__(self, widths: tuple[int, ...], classes: int) -> None:
+        super().__init__(widths, torch.tensor([14.0, 36.0, 84.0, 200.0]).reshape(-1, 1, 1).repeat(1, 1, 2), classes)
+
+    def place(self, shift: Tensor, stretch: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        return cells[:, :2] + shift * cells[:, 3:] / 2, stretch.clamp(max=4).exp() * cells[:, 3:]

@@ -1,0 +1,53 @@
+"""The training loop."""
+
+import itertools
+from collections import defaultdict
+from statistics import fmean
+
+from smoke_data.detector.crops import Batches
+from smoke_data.detector.learner import Learner
+from smoke_data.detector.validation import Selector
+from smoke_data.parallel import map_ahead
+from smoke_data.progress import progress_bar
+from smoke_data.training.budget import Clock
+from smoke_data.training.runs import Run, Stateful
+
+SECONDS_BETWEEN_CHECKPOINTS = 60
+FEWEST_STEPS_BETWEEN_CHECKS = 20
+SECONDS_TO_FINISH = 1.0
+
+
+def fit(learner: Learner, batches: Batches, selector: Selector, clock: Clock, run: Run) -> None:
+    parts: dict[str, Stateful] = {
+        "network": learner.network,
+        "average": learner.average,
+        "optimiser": learner.optimiser,
+        "scaler": learner.scaler,
+        "selector": selector,
+        "clock": clock,
+    }
+    run.load_checkpoint(parts)
+    losses, saved_at = defaultdict(list), clock.seconds
+    # On a CPU the network already fills every core, and a thread beside it would only stall its workers.
+    feed = map if learner.device.type == "cpu" else map_ahead
+    with progress_bar("Training the detector") as update:
+        for pictures, targets in feed(batches, itertools.count(clock.step)):
+            for name, value in learner.step(pictures, targets, clock).items():
+                losses[name].append(value)
+            clock.step += 1
+            progress, since_check = clock.progress, clock.step - (run.rows[-1]["step"] if run.rows else 0)
+            checking = progress >= 1 or (selector.is_due(progress) and since_check >= FEWEST_STEPS_BETWEEN_CHECKS)
+            if checking:
+                started = clock.seconds
+                scores = selector.check(learner.average, learner.device, clock.step, progress)
+                clock.reserved_seconds = clock.seconds - started + SECONDS_TO_FINISH
+                means = {name: fmean(values) for name, values in losses.items()}
+                run.log(step=clock.step, seconds=round(clock.seconds, 1), **means, **scores)
+                losses.clear()
+                if progress >= 1 or selector.exhausted:
+                    return
+            if checking or clock.seconds - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
+                run.save_checkpoint(parts)
+                saved_at = clock.seconds
+            val = selector.state["kept"].get("val_ap50")
+            update(progress, f"step {clock.step}" + ("" if val is None else f", val AP50 {val:.3f}"))

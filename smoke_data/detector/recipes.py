@@ -1,0 +1,72 @@
+"""How a detector is trained."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from smoke_data.errors import SmokeDataError
+from smoke_data.training.budget import Budget
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the `default` preset."""
+
+    # What the network sees.
+    size: int | None = None  # the long side that frames are shrunk to; None chooses it from the boxes
+    batches: tuple[tuple[int, int, int], ...] = ((16, 192, 160), (16, 192, 160), (6, 352, 288))  # count, width, height
+    balance: float = 0.7  # 0 draws every frame equally often, and 1 every camera
+    on_plume: float = 0.5  # the share of crops that are placed on a labelled plume
+    zoom: tuple[float, float] = (0.45, 1.6)
+    stretch: float = 0.2
+    rotation: float = 5.0
+    colour: float = 1.0
+    rendered: float = 1.5  # rendered plumes tried for each 256 px of skyline
+    clouds: float = 0.4
+    masts: float = 0.2
+
+    # How it learns.
+    budget: Budget = field(default_factory=lambda: Budget(steps=8000))
+    rate: float = 2e-3
+    schedule: Literal["cosine", "stepwise"] = "cosine"
+    backbone_rate: float = 1.0  # a pretrained backbone's share of the rate
+    frozen_stages: int = 1  # of a pretrained backbone
+    frozen_norm: bool = False
+    weight_decay: float = 0.05
+    averaging: float = 0.15  # the share of the steps so far that the moving average spans
+
+    # When it stops.
+    checks: int = 8  # validations over the whole budget
+    tolerance: float = 0.1  # how far below val's best the newest weights may score and still be kept
+    patience: int = 4  # checks in a row beyond that tolerance
+
+
+PRESETS = {
+    "default": Recipe(),
+    "meda": Recipe(
+        size=640,
+        batches=((4, 640, 640),),
+        balance=0,
+        on_plume=0,
+        zoom=(1, 1),
+        stretch=0,
+        rotation=0,
+        colour=0,
+        rendered=0,
+        clouds=0,
+        masts=0,
+        budget=Budget(epochs=300),
+        rate=1e-4,
+        schedule="stepwise",
+        weight_decay=0,
+        averaging=0.01,
+        checks=300,
+        tolerance=0,
+        patience=30,
+    ),
+}
+
+
+def find_recipe(preset: str) -> Recipe:
+    if preset not in PRESETS:
+        raise SmokeDataError(f"There is no preset named {preset!r}. Choose from {', '.join(PRESETS)}.")
+    return PRESETS[preset]

@@ -1,0 +1,172 @@
+"""`train-detector`: from a dataset to a run."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from smoke_data.datasets.images import write_image
+from smoke_data.datasets.manifest import Dataset, open_dataset
+from smoke_data.datasets.sample import Sample, boxes_hash
+from smoke_data.detector.anchors import kmeans_anchors
+from smoke_data.detector.backbones import MobileBackbone
+from smoke_data.detector.crops import Batches
+from smoke_data.detector.frames import Frames, working_size
+from smoke_data.detector.heads import AnchorHead
+from smoke_data.detector.learner import Learner
+from smoke_data.detector.loop import fit
+from smoke_data.detector.models import Network, build_network
+from smoke_data.detector.recipes import Recipe, find_recipe
+from smoke_data.detector.saved import WEIGHTS, load_network
+from smoke_data.detector.validation import Selector
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import StrPath, file_hash, value_hash
+from smoke_data.inference.card import Card, read_card
+from smoke_data.inference.exposure import Exposure, read_exposure
+from smoke_data.reports.drawing import TRUTH, contact_sheet, draw_boxes
+from smoke_data.training.budget import Budget, Clock
+from smoke_data.training.device import pick_device
+from smoke_data.training.runs import start_run
+
+
+@dataclass(frozen=True)
+class DetectorRun:
+    folder: Path
+    real_images: int
+    synthetic_images: int
+    steps: int
+    seconds: float
+    stopped_early: bool
+    kept_step: int
+    threshold: float
+    threshold_from: str
+    val_ap50: float | None = None
+    val_ap50_95: float | None = None
+
+    def __str__(self) -> str:
+        val = "no val or test score" if self.val_ap50 is None else f"val AP50 {self.val_ap50:.3f}"
+        return (
+            f"Trained on {self.real_images} real and {self.synthetic_images} synthetic images for {self.steps} steps "
+            f"in {self.seconds:.0f} s{', stopping early' * self.stopped_early}.\n"
+            f"Kept step {self.kept_step} in {self.folder}: {val}, threshold {self.threshold:.2f} ({self.threshold_from})."
+        )
+
+
+def train_detector(
+    dataset: StrPath | Dataset,
+    out: StrPath,
+    *,
+    model: str = "meda-yolo-mobile",
+    preset: str | Recipe = "default",
+    budget: Budget | None = None,
+    size: int | None = None,
+    init: StrPath | None = None,
+    from_scratch: bool = False,
+    backbone_weights: StrPath | None = None,
+    final: bool = False,
+    seed: int = 0,
+    device: str = "auto",
+    resume: bool = False,
+) -> DetectorRun:
+    """Train on the train split, choosing weights and threshold on val. `final` trains on all labelled images."""
+    recipe = find_recipe(preset) if isinstance(preset, str) else preset
+    clock, where = Clock(budget or recipe.budget), pick_device(device)
+    if from_scratch + bool(init) + bool(backbone_weights) > 1:
+        raise SmokeDataError("Give only one of --init, --from-scratch and --backbone-weights.")
+    data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    train, val = choose_samples(data, final)
+    classes = sorted({box.label for sample in train for box in sample.boxes or ()})
+    card = Card(model, classes, size or recipe.size or working_size(train))
+
+    torch.manual_seed(seed)
+    network, exposure = build_network(model, len(classes)), Exposure()
+    pretrained = isinstance(network.backbone, MobileBackbone) and not from_scratch
+    if isinstance(network.head, AnchorHead):
+        fit_anchors(network.head, train, card.size, seed)
+    if init:
+        card, exposure = inherit(network, card, Path(init)), read_exposure(Path(init))
+    elif isinstance(network.backbone, MobileBackbone) and pretrained:
+        network.backbone.load_pretrained(Path(backbone_weights) if backbone_weights else None)
+    elif backbone_weights:
+        raise SmokeDataError(f"{model} has no pretrained backbone. Leave out --backbone-weights.")
+
+    settings = {
+        "model": model,
+        "size": card.size,
+        "recipe": asdict(replace(recipe, budget=clock.budget)),
+        "start": file_hash(Path(init) / WEIGHTS) if init else "pretrained" if pretrained else "scratch",
+        "seed": seed,
+        "data": value_hash([[(s.sha256, s.group, boxes_hash(s.boxes)) for s in part] for part in (train, val)]),
+    }
+    exposure = exposure.plus(train, val)
+    with start_run(out, settings, exposure.trained, resume=resume) as run:
+        if run.result is None:
+            exposure.save(run.folder)
+            batches = Batches(
+                Frames(data, train, classes, card.size, recipe.balance), recipe, seed, smoke_class(classes)
+            )
+            draw_examples(batches, run.folder / "samples.jpg")
+            clock.steps_per_epoch = max(1, round(len(train) / np.mean([count for count, _, _ in recipe.batches])))
+            selector = Selector(data, val, card, recipe, run.folder)
+            fit(Learner(network, recipe, where, pretrained), batches, selector, clock, run)
+            synthetic = sum(sample.synthetic for sample in train)
+            counts = {"real_images": len(train) - synthetic, "synthetic_images": synthetic, "steps": clock.step}
+            ending = {"seconds": round(clock.seconds, 1), "stopped_early": selector.exhausted and clock.progress < 1}
+            run.finish(counts | ending | selector.state["kept"])
+        return DetectorRun(run.folder, **run.result or {})
+
+
+def choose_samples(dataset: Dataset, final: bool) -> tuple[list[Sample], list[Sample]]:
+    if not any(sample.boxes for sample in dataset.samples.values()):
+        raise SmokeDataError(f"{dataset.root} has no labelled smoke. Add boxes with `annotate` or `import`.")
+    if final:
+        everything = {id_: replace(sample, split="train") for id_, sample in dataset.samples.items()}
+        return replace(dataset, samples=everything).usable("train"), []
+    train, val = dataset.usable("train"), dataset.usable("val")
+    for name, part in ("train", train), ("val", val):
+        if not any(sample.boxes for sample in part):
+            raise SmokeDataError(
+                f"{dataset.root} has no image with boxes in its {name} split. Run `split` (with --reset to redo it)."
+            )
+    return train, val
+
+
+def smoke_class(classes: Sequence[str]) -> int | None:
+    """The class that a rendered plume belongs to, if the names leave no doubt."""
+    named = [index for index, name in enumerate(classes) if "smoke" in name.lower() or "plume" in name.lower()]
+    if len(named) == 1:
+        return named[0]
+    return 0 if len(classes) == 1 and classes[0].lower() not in ("fire", "flame", "flames") else None
+
+
+def fit_anchors(head: AnchorHead, samples: Sequence[Sample], size: int, seed: int) -> None:
+    sides = [
+        np.subtract(box.xyxy[2:], box.xyxy[:2]) * min(1, size / max(sample.width, sample.height))
+        for sample in samples
+        for box in sample.boxes or ()
+    ]
+    anchors = kmeans_anchors(np.array(sides, float), head.anchors.numel() // 2, np.random.default_rng(seed))
+    head.anchors.copy_(torch.from_numpy(anchors).view_as(head.anchors))
+
+
+def inherit(network: Network, card: Card, ancestor: Path) -> Card:
+    """Start from another run's weights. With other classes, the head starts afresh."""
+    theirs = read_card(ancestor)
+    if theirs.model != card.model:
+        raise SmokeDataError(f"{ancestor} is a {theirs.model}, not a {card.model}. Add --model {theirs.model}.")
+    same = theirs.classes == card.classes
+    weights = load_network(ancestor, theirs).state_dict()
+    network.load_state_dict({k: v for k, v in weights.items() if same or not k.startswith("head.")}, strict=False)
+    return replace(card, threshold=theirs.threshold, threshold_from="init") if same else card
+
+
+def draw_examples(batches: Batches, path: Path) -> None:
+    """What the network is shown, rendered plumes included."""
+    drawn = [
+        draw_boxes(picture, [(row[2:], "", TRUTH) for row in targets if row[0] == index and row[1] >= 0])
+        for pictures, targets in map(batches, range(4))
+        for index, picture in enumerate(pictures)
+    ]
+    write_image(path, contact_sheet(drawn[:48], columns=8, cell_width=192))

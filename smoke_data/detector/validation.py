@@ -1,0 +1,68 @@
+"""Choosing the weights and the threshold on the val split, and stopping early."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from smoke_data.datasets.images import read_image
+from smoke_data.datasets.manifest import Dataset
+from smoke_data.datasets.sample import Sample
+from smoke_data.detector.models import Network
+from smoke_data.detector.recipes import Recipe
+from smoke_data.detector.saved import TorchRuntime, save_weights
+from smoke_data.inference.card import Card
+from smoke_data.inference.detector import Detector
+from smoke_data.inference.metrics import Outcomes
+from smoke_data.parallel import map_ahead
+
+MOST_IMAGES = 500
+
+
+class Selector:
+    """Keeps the newest weights in the run's folder, unless val says that they are clearly worse than the best.
+
+    Val is often one camera. Taking its highest score would mostly pick noise, and an undertrained network.
+    """
+
+    def __init__(self, dataset: Dataset, samples: Sequence[Sample], card: Card, recipe: Recipe, folder: Path) -> None:
+        self.dataset, self.card, self.recipe, self.folder = dataset, card, recipe, folder
+        self.samples = sorted(samples, key=lambda sample: sample.sha256)[:MOST_IMAGES]
+        self.state: dict[str, Any] = {"checks": 0, "best": 0.0, "worse": 0, "kept": {}}
+
+    @property
+    def exhausted(self) -> bool:
+        return self.state["worse"] >= self.recipe.patience
+
+    def is_due(self, progress: float) -> bool:
+        return int(progress * self.recipe.checks) > self.state["checks"]
+
+    def check(self, network: Network, device: torch.device, step: int, progress: float) -> dict[str, float]:
+        """Score the network and save it if it is to be kept. Returns the scores, or none where there is no val."""
+        self.state["checks"] = int(progress * self.recipe.checks)
+        card, scores = self.card, {}
+        if self.samples:
+            detector = Detector(TorchRuntime(network, device), card)
+            pictures = map_ahead(read_image, map(self.dataset.path, self.samples))
+            outcomes = Outcomes(self.samples, [detector.rows(picture) for picture in pictures], card.classes)
+            if (threshold := outcomes.best_threshold()) is not None:
+                card = replace(card, threshold=round(threshold, 5), threshold_from="val")
+            result = outcomes.scores(card.threshold, outcomes.everything)
+            scores = {"val_ap50": result.ap50 or 0.0, "val_ap50_95": result.ap50_95 or 0.0}
+        merit = sum(scores.values()) / 2
+        if merit >= self.state["best"] - self.recipe.tolerance:
+            save_weights(network, self.folder)
+            card.save(self.folder)
+            kept = {"kept_step": step, "threshold": card.threshold, "threshold_from": card.threshold_from, **scores}
+            self.state |= {"best": max(merit, self.state["best"]), "worse": 0, "kept": kept}
+        else:
+            self.state["worse"] += 1
+        return scores
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.state
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.state = state

@@ -1,0 +1,35 @@
+"""What a trained detector must carry beside its weights."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import write_json
+
+FORMAT_VERSION = 1
+CARD = "detector.json"
+
+
+@dataclass(frozen=True)
+class Card:
+    model: str
+    classes: list[str]
+    size: int  # the working scale: the long side that training frames were shrunk to
+    threshold: float = 0.3
+    threshold_from: str = "default"  # or "val", or "init" where it is an ancestor's
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / CARD, {"format": FORMAT_VERSION, **asdict(self)})
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        fields = json.loads((folder / CARD).read_bytes())
+        if (version := fields.pop("format")) > FORMAT_VERSION:
+            raise SmokeDataError(f"{folder} has format {version}, from a newer smoke-data. Upgrade to open it.")
+        return Card(**fields)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise SmokeDataError(
+            f"{folder} is not a trained detector: it has no readable {CARD}. Give the -o folder of `train-detector`."
+        ) from error

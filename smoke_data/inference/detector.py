@@ -1,0 +1,69 @@
+"""From a picture to detections, the same for every runtime."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smoke_data.datasets.images import Picture
+from smoke_data.inference.boxes import areas, merge_candidates
+from smoke_data.inference.card import Card
+from smoke_data.inference.tiles import pad, shrink, spans
+
+# (batch, height, width, 3) uint8 pictures to (batch, candidates, 4 + classes): xyxy, then each class's score.
+Runtime = Callable[[NDArray], NDArray]
+
+LOWEST_SCORE = 0.01
+CLOSER_FROM = 1.5  # a frame this many times the working size also gets a closer look
+CLOSEST = 5  # but at no more than this many times the working size
+SMALL_PLUME = 24  # the closer look reports only what is under this many pixels at the working size
+
+
+@dataclass(frozen=True)
+class Detection:
+    label: str
+    score: float
+    xyxy: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Detector:
+    runtime: Runtime
+    card: Card
+    closer_look: bool = True
+
+    def detect(self, picture: Picture, threshold: float | None = None) -> list[Detection]:
+        """The detections that score at least `threshold`, by default the run's own, best first."""
+        threshold = self.card.threshold if threshold is None else threshold
+        return [
+            Detection(self.card.classes[int(label)], score, (x0, y0, x1, y1))
+            for x0, y0, x1, y1, score, label in self.rows(picture).tolist()
+            if score >= threshold
+        ]
+
+    def rows(self, picture: Picture) -> NDArray:
+        """Every detection, however weak, as rows of xyxy, score and class."""
+        size, (height, width) = self.card.size, picture.shape[:2]
+        rows = self._look(picture, size)
+        if self.closer_look and max(height, width) >= CLOSER_FROM * size:
+            close = self._look(picture, CLOSEST * size)
+            rows = np.vstack([rows, close[areas(close) < (SMALL_PLUME * max(height, width) / size) ** 2]])
+        rows[:, :4] = rows[:, :4].clip(0, [width, height] * 2)
+        rows = merge_candidates(rows[areas(rows) >= 1])
+        return np.column_stack([rows[:, :4].round(2), rows[:, 4:].round(5)])
+
+    def _look(self, picture: Picture, long_side: int) -> NDArray:
+        """The candidates at one scale, in the picture's own pixels."""
+        scaled = shrink(picture, long_side)
+        found = []
+        for (top, bottom, *own_y), (left, right, *own_x) in itertools.product(*map(spans, scaled.shape[:2])):
+            output = self.runtime(pad(scaled[top:bottom, left:right])[None])[0]
+            candidate, label = np.nonzero(output[:, 4:] >= LOWEST_SCORE)
+            boxes = output[candidate, :4] + [left, top, left, top]
+            x, y = ((boxes[:, :2] + boxes[:, 2:]) / 2).T
+            owned = (own_x[0] <= x) & (x < own_x[1]) & (own_y[0] <= y) & (y < own_y[1])
+            found.append(np.column_stack([boxes, output[candidate, 4 + label], label])[owned])
+        stretch = np.divide(picture.shape[1::-1], scaled.shape[1::-1])
+        return np.vstack(found) * [*stretch, *stretch, 1, 1]

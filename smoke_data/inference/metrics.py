@@ -1,0 +1,109 @@
+"""Average precision, and what happens at one threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smoke_data.datasets.sample import Sample
+from smoke_data.inference.matching import Table, match_coco, match_voc, truth_table
+
+COCO_RECALLS = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each is None where the images give nothing to measure it on."""
+
+    images: int
+    plumes: int
+    smoke_free_images: int
+    ap50: float | None
+    ap50_95: float | None
+    precision: float | None
+    recall: float | None
+    false_alarms: int  # smoke-free images with a detection
+    false_alarm_rate: float | None
+
+
+def share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def envelope(hits: NDArray, weights: NDArray, positives: float) -> tuple[NDArray, NDArray]:
+    """Recall after each detection, best first, and the highest precision from there on."""
+    correct = np.cumsum(hits * weights)
+    return correct / positives, np.maximum.accumulate((correct / np.cumsum(weights))[::-1])[::-1]
+
+
+class Outcomes:
+    """Detections matched once with the truth, to be scored over any choice of the images.
+
+    `found` holds each image's rows of xyxy, score and class, best first. `weights` says how often each image
+    counts: zero leaves it out, and a resampling repeats it.
+    """
+
+    def __init__(self, samples: Sequence[Sample], found: Sequence[NDArray], classes: Sequence[str]) -> None:
+        unknown = {box.label for sample in samples for box in sample.boxes or ()} - set(classes)
+        self.samples, self.classes = samples, [*classes, *sorted(unknown)]
+        self.truth, self.found = truth_table(samples, self.classes), Table.of(found)
+        self.taken = match_coco(self.truth, self.found)
+        self.order = np.argsort(-self.found.score, kind="stable")
+        self.everything = np.ones(len(samples))
+
+    def ap_by_class(self, weights: NDArray, levels: int = 10) -> dict[str, NDArray]:
+        """COCO's 101-point AP at the first `levels` IoUs, for each class that has a true box."""
+        results = {}
+        for label, name in enumerate(self.classes):
+            if positives := weights[self.truth.image[self.truth.label == label]].sum():
+                rows = self.order[((self.found.label == label) & (weights[self.found.image] > 0))[self.order]]
+                curves = (
+                    envelope(t >= 0, weights[self.found.image[rows]], positives) for t in self.taken[:levels, rows]
+                )
+                results[name] = np.array([np.append(p, 0)[r.searchsorted(COCO_RECALLS)].mean() for r, p in curves])
+        return results
+
+    def voc_ap50(self) -> float | None:
+        """PASCAL VOC's all-point AP, in which difficult boxes count neither way."""
+        hit, counted = match_voc(self.truth, self.found)
+        results = []
+        for label in np.unique(self.truth.label[~self.truth.difficult]):
+            rows = self.order[((self.found.label == label) & counted)[self.order]]
+            positives = np.sum((self.truth.label == label) & ~self.truth.difficult)
+            recall, precision = envelope(hit[rows], np.ones(len(rows)), positives)
+            results.append(np.diff(recall, prepend=0) @ precision)
+        return share(sum(results), len(results))
+
+    def curve(self) -> tuple[NDArray, NDArray, NDArray]:
+        """Threshold, recall and precision at IoU 0.5 over all classes, at each distinct score from the highest."""
+        scores, correct = self.found.score[self.order], np.cumsum(self.taken[0, self.order] >= 0)
+        last = np.flatnonzero(np.diff(scores, append=-1))
+        return scores[last], correct[last] / max(len(self.truth.image), 1), correct[last] / (last + 1)
+
+    def best_threshold(self) -> float | None:
+        """The threshold with the best F1, halfway to the next lower score. None where nothing was found."""
+        scores, recall, precision = self.curve()
+        if not recall.any():
+            return None
+        best = int(np.argmax(recall * precision / (recall + precision + 1e-12)))
+        return float(np.mean(scores[best : best + 2]))
+
+    def scores(self, threshold: float, weights: NDArray) -> Scores:
+        aps = list(self.ap_by_class(weights).values())
+        fired = self.found.image[self.found.score >= threshold]
+        hits = weights[self.found.image[(self.found.score >= threshold) & (self.taken[0] >= 0)]].sum()
+        plumes = weights[self.truth.image].sum()
+        clear = weights * [not sample.boxes for sample in self.samples]
+        false_alarms = clear[np.unique(fired)].sum()
+        return Scores(
+            images=int(weights.sum()),
+            plumes=int(plumes),
+            smoke_free_images=int(clear.sum()),
+            ap50=share(sum(ap[0] for ap in aps), len(aps)),
+            ap50_95=share(sum(ap.mean() for ap in aps), len(aps)),
+            precision=share(hits, weights[fired].sum()),
+            recall=share(hits, plumes),
+            false_alarms=int(false_alarms),
+            false_alarm_rate=share(false_alarms, clear.sum()),
+        )

@@ -1,0 +1,93 @@
+"""`demo`: the whole chain on rendered footage, with no download."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from smoke_data.datasets.extraction import extract
+from smoke_data.datasets.manifest import open_dataset
+from smoke_data.datasets.sample import SEASONS
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import StrPath, write_text
+from smoke_data.progress import say, track
+from smoke_data.workflows.build import BuildResult, build
+from smoke_data.workflows.detect import detect
+from smoke_data.workflows.scenery import Scene
+
+CAMERAS = 12
+RENDERED = "The footage is rendered, not real: these scores show that the chain works, and nothing about real smoke."
+RECIPE = """\
+# Written by `smoke-data demo`, for rendered footage. Change a value and run `smoke-data build` on this file.
+folder = "."
+
+[[extract]]
+videos = "videos/spring-summer"
+season = "spring-summer"
+keep-duplicates = true
+licence = "CC0-1.0"
+
+[[extract]]
+videos = "videos/autumn-winter"
+season = "autumn-winter"
+keep-duplicates = true
+licence = "CC0-1.0"
+
+[[import]]
+paths = "labels"
+
+[split]
+ratio = "4:1:1"
+
+[train-gan]
+steps = {gan_steps}
+
+[train-detector]
+from-scratch = true  # the pretrained backbone is better, but needs a download
+steps = {detector_steps}
+"""
+
+
+@dataclass(frozen=True)
+class DemoResult(BuildResult):
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n{RENDERED}"
+
+
+def demo(out: StrPath = "smoke-demo", *, gan_steps: int = 300, detector_steps: int = 600) -> DemoResult:
+    """Render videos and their labels in `out`, write a recipe for them, and build it."""
+    folder, recipe = Path(out), Path(out, "demo.toml")
+    if not recipe.exists():
+        if folder.exists() and any(folder.iterdir()):
+            raise SmokeDataError(f"{folder} holds other files. Give -o a new or empty folder.")
+        write_text(recipe, RECIPE.format(gan_steps=gan_steps, detector_steps=detector_steps))
+    say(f"Rendering {CAMERAS} small landscape videos with drifting plumes. None of this is real footage.")
+    scenes = {f"camera-{number:02}.mp4": Scene(number, SEASONS[number % 2]) for number in range(CAMERAS)}
+    videos = {name: folder / "videos" / scene.season / name for name, scene in scenes.items()}
+    for name, path in track(videos.items(), "Rendering", CAMERAS):
+        if not path.exists():
+            scenes[name].write_video(path)
+    extract(folder / "videos", folder / "dataset", keep_duplicates=True)
+    write_labels(scenes, folder)
+
+    built = build(recipe)
+    if built.scores:
+        tested = {sample.source for sample in open_dataset(folder / "dataset").usable("test")}
+        detect(
+            built.outputs["detector"], [videos[name] for name in sorted(tested)], folder / "found", every=2, draw=True
+        )
+        built.outputs["drawn boxes"] = folder / "found" / "drawn"
+    return DemoResult(**vars(built))
+
+
+def write_labels(scenes: dict[str, Scene], folder: Path) -> None:
+    """Stand in for a person with labelme: the renderer knows where it drew each plume."""
+    dataset = open_dataset(folder / "dataset")
+    for sample in dataset.real():
+        label_file = folder / "labels" / f"{sample.id}.json"
+        if sample.time is not None and not label_file.exists():
+            _, boxes = scenes[sample.source].frame(sample.time)
+            shapes = [{"label": "smoke", "shape_type": "rectangle", "points": [box[:2], box[2:]]} for box in boxes]
+            label_file.parent.mkdir(exist_ok=True)
+            shutil.copyfile(dataset.path(sample), image := label_file.with_suffix(".jpg"))
+            write_text(label_file, json.dumps({"imagePath": image.name, "shapes": shapes}))
