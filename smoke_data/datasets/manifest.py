@@ -92,7 +92,7 @@ def edit_dataset(folder: StrPath, *, create: bool = False) -> Iterator[Dataset]:
         raise SmokeDataError(f"{root} is a release, which never changes. Work on the dataset that it was made from.")
     is_new = not root.exists()
     root.mkdir(parents=True, exist_ok=True)
-    with _locked(root):
+    with locked(root):
         dataset = open_dataset(root) if (root / MANIFEST).exists() else Dataset(root)
         try:
             yield dataset
@@ -106,7 +106,7 @@ def edit_dataset(folder: StrPath, *, create: bool = False) -> Iterator[Dataset]:
 
 
 @contextmanager
-def _locked(root: Path) -> Iterator[None]:
+def locked(root: Path) -> Iterator[None]:
     lock = FileLock(root / LOCK)
     try:
         lock.acquire(timeout=1)

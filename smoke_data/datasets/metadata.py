@@ -78,6 +78,7 @@ def _values(row: dict[str, str]) -> dict[str, Any]:
     values: dict[str, Any] = dict(row)
     if "season" in row:
         values["season"] = read_season(row["season"])
+        values["season_from"] = None
     if "captured" in row:
         values["captured"] = typed_date(row["captured"])
     if "group" in row:
