@@ -1,3 +1,4 @@
+from .datasets.annotating import annotate as annotate
 from .datasets.extraction import extract as extract
 from .datasets.importing import import_images as import_images
 from .datasets.manifest import Dataset as Dataset
@@ -6,14 +7,21 @@ from .datasets.releasing import release as release
 from .datasets.removal import remove as remove
 from .datasets.sample import Box as Box
 from .datasets.sample import Sample as Sample
+from .datasets.seasons import fill_seasons as fill_seasons
 from .datasets.splitting import split as split
+from .datasets.synthetic import import_synthetic as import_synthetic
 from .datasets.verifying import verify as verify
 from .detector.recipes import Recipe as Recipe
 from .detector.training import train_detector as train_detector
 from .errors import SmokeDataError as SmokeDataError
+from .gan.filtering import filter_translations as filter_translations
+from .gan.reviewing import review as review
+from .gan.training import train_gan as train_gan
+from .gan.translation import translate as translate
 from .inference.detector import Detection as Detection
 from .inference.detector import Detector as Detector
 from .training.budget import Budget as Budget
+from .workflows.audit import audit as audit
 from .workflows.build import build as build
 from .workflows.demo import demo as demo
 from .workflows.detect import detect as detect

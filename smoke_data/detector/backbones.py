@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from smoke_data.detector.blocks import C3, SPPF, ConvBlock
 from smoke_data.detector.depthwise import speed_up_depthwise
 from smoke_data.errors import SmokeDataError
+from smoke_data.training.pretrained import download_weights
 
 PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
 
@@ -52,24 +53,10 @@ class MobileBackbone(Backbone):
 
     def load_pretrained(self, file: Path | None) -> None:
         """Load ImageNet weights from timm's `model.safetensors`: the given copy, or else the hub's."""
-        file = file or download_weights()
+        file = file or download_weights(PRETRAINED)
         try:
             weights = safetensors.torch.load_file(file)
             for name, part in self.published_names.items():
                 part.load_state_dict({key: weights[f"{name}.{key}"] for key in part.state_dict()})
         except (safetensors.SafetensorError, KeyError, RuntimeError, OSError) as error:
             raise SmokeDataError(f"{file} is not the model.safetensors of timm/{PRETRAINED}: {error}") from error
-
-
-def download_weights() -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    where = f"timm/{PRETRAINED}", "model.safetensors"
-    cached = try_to_load_from_cache(*where)
-    try:
-        return Path(cached if isinstance(cached, str) else hf_hub_download(*where))
-    except Exception as error:  # the hub's client raises the errors of whichever HTTP library it uses
-        raise SmokeDataError(
-            f"Could not download the pretrained backbone. Fetch model.safetensors from https://huggingface.co/{where[0]}"
-            " on another machine and pass it as --backbone-weights FILE, or train with --from-scratch."
-        ) from error

@@ -1,0 +1,117 @@
+"""Synthetic samples: how a translation enters a dataset, from `translate` or from another tool."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from smoke_data.datasets.images import IMAGE_SUFFIXES, Picture, encode_image, find_files, read_image
+from smoke_data.datasets.manifest import Dataset, edit_dataset
+from smoke_data.datasets.sample import SEASONS, Sample, Season, Translation, boxes_hash
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import StrPath, file_hash, replacing
+from smoke_data.progress import track
+
+IMPORTED = "imported"
+
+
+def other_seasons(sample: Sample) -> list[Season]:
+    """The seasons that an image is translated into: both, where its own is unknown."""
+    return [season for season in SEASONS if season != sample.season]
+
+
+def store_translation(
+    dataset: Dataset, original: Sample, id: str, picture: Picture, season: Season | None, made: Translation
+) -> Sample:
+    """Write the picture and return its sample. The name holds the hash, so no file in the manifest is overwritten."""
+    content = encode_image(picture)
+    sha256 = hashlib.sha256(content).hexdigest()
+    file = f"synthetic/{id}-{sha256[:8]}.jpg"
+    with replacing(dataset.root / file) as scratch:
+        scratch.write_bytes(content)
+    return Sample(
+        id=id,
+        file=file,
+        sha256=sha256,
+        source=original.source,
+        width=original.width,
+        height=original.height,
+        group=original.group,
+        time=original.time,
+        season=season,
+        boxes=original.boxes,
+        parent=original.id,
+        split="train" if original.split == "train" else None,
+        licence=original.licence,
+        credit=original.credit,
+        translation=made,
+    )
+
+
+def follow_original(sample: Sample, original: Sample) -> Sample:
+    """Give an imported translation its original's present boxes. Its scores and verdict were about the old ones."""
+    made = Translation(IMPORTED, boxes_hash(original.boxes))
+    return replace(sample, boxes=original.boxes, accepted=None, translation=made)
+
+
+@dataclass
+class SyntheticImport:
+    added: int = 0
+    resized: int = 0
+    already_there: int = 0
+    set_aside: dict[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        summary = (
+            f"Added {self.added} translations ({self.resized} resized to their original); "
+            f"{self.already_there} were there already, {len(self.set_aside)} set aside. Next: smoke-data filter"
+        )
+        return "\n".join([*(f"Set aside {path}: {reason}" for path, reason in self.set_aside.items()), summary])
+
+
+def import_synthetic(paths: Iterable[StrPath], dataset: StrPath) -> SyntheticImport:
+    """Add another tool's translations. Each is named as its original, with any extension and an optional `_fake`."""
+    paths = list(paths)
+    files = find_files(paths, IMAGE_SUFFIXES)
+    result = SyntheticImport()
+    with edit_dataset(dataset) as data:
+        named: dict[str, list[Sample]] = defaultdict(list)
+        for sample in data.real():
+            for name in {Path(sample.source).stem, Path(sample.file).stem, sample.id}:
+                named[name].append(sample)
+        for path in track(files, "Importing", len(files)):
+            originals = named[path.stem] or named[re.sub(r"_fake(_[AB])?$", "", path.stem)]
+            if len(originals) != 1:
+                result.set_aside[str(path)] = f"{len(originals) or 'no'} real images in the dataset have its name"
+                continue
+            try:
+                import_one(path, originals[0], data, result)
+            except SmokeDataError as error:
+                result.set_aside[str(path)] = str(error)
+        if not result.added + result.already_there:
+            cause = next((f"{path}: {why}" for path, why in result.set_aside.items()), "there are no images")
+            raise SmokeDataError(
+                f"Nothing in {', '.join(map(str, paths))} could be imported ({cause}). "
+                "Import the originals first, and name each translation as its original, such as a_fake.png for a.jpg."
+            )
+    return result
+
+
+def import_one(path: Path, original: Sample, dataset: Dataset, result: SyntheticImport) -> None:
+    id = f"{original.id}-imported-{file_hash(path)[:8]}"
+    if id in dataset.samples:
+        result.already_there += 1
+        return
+    picture = read_image(path)
+    if picture.shape[:2] != (original.height, original.width):
+        picture = np.asarray(Image.fromarray(picture).resize((original.width, original.height)))
+        result.resized += 1
+    season = other_seasons(original)[0] if original.season else None
+    made = Translation(IMPORTED, boxes_hash(original.boxes))
+    dataset.samples[id] = store_translation(dataset, original, id, picture, season, made)
+    result.added += 1

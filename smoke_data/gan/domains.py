@@ -1,0 +1,101 @@
+"""The images of each season that a generator may learn from. It never sees val or test."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from smoke_data.datasets.images import IMAGE_SUFFIXES, Picture, find_files, read_image
+from smoke_data.datasets.manifest import Dataset, edit_dataset, open_dataset
+from smoke_data.datasets.sample import SEASONS, Sample
+from smoke_data.datasets.splitting import SplitSettings, apply_split
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import StrPath, file_hash
+from smoke_data.gan.translator import resize
+from smoke_data.parallel import map_ahead
+from smoke_data.progress import say
+
+SIDE = 286  # of the square whose area a loaded picture has at most
+
+
+@dataclass(frozen=True)
+class Landscape:
+    path: Path
+    sha256: str
+    boxes: tuple[tuple[float, ...], ...] = ()  # `xyxy` as shares of the width and the height
+
+
+def gather_domains(root: Path, folders: Sequence[Sequence[StrPath]]) -> list[list[Landscape]]:
+    """For each season: the dataset's train images and that season's folders, in the order of their hashes."""
+    extra = [read_folders(paths) for paths in folders]
+    if all(extra) and not root.exists():
+        say(f"{root} does not exist yet, so only the folders are used.")
+        return combine(Dataset(root), [], extra)
+    dataset = open_dataset(root)
+    if not any(sample.split for sample in dataset.real()):
+        in_folders = {landscape.sha256 for landscapes in extra for landscape in landscapes}
+        if not all(extra) or any(sample.sha256 in in_folders for sample in dataset.real()):
+            return split_and_combine(root, extra)
+    return combine(dataset, [sample for sample in dataset.real() if sample.split == "train"], extra)
+
+
+def split_and_combine(root: Path, extra: list[list[Landscape]]) -> list[list[Landscape]]:
+    with edit_dataset(root) as dataset:
+        combine(dataset, dataset.real(), extra)  # An empty season is the plainer fault, so it is reported first.
+        outcome = apply_split(dataset, SplitSettings())
+        domains = combine(dataset, [sample for sample in dataset.real() if sample.split == "train"], extra)
+    say(f"The generator must not see val or test, so the default split was made first. {outcome}")
+    return domains
+
+
+def read_folders(paths: Sequence[StrPath]) -> list[Landscape]:
+    files = find_files(paths, IMAGE_SUFFIXES)
+    if paths and not files:
+        raise SmokeDataError(f"{', '.join(map(str, paths))} holds no images. Give a folder of landscapes.")
+    return [Landscape(path, sha256) for path, sha256 in zip(files, map_ahead(file_hash, files), strict=True)]
+
+
+def combine(dataset: Dataset, allowed: Sequence[Sample], extra: list[list[Landscape]]) -> list[list[Landscape]]:
+    barred = {sample.sha256 for sample in dataset.real()} - {sample.sha256 for sample in allowed}
+    if leaks := sum(landscape.sha256 in barred for landscapes in extra for landscape in landscapes):
+        say(f"Left out {leaks} images of the folders: they are in the dataset, but not in its train split.")
+    domains = []
+    for season, landscapes in zip(SEASONS, extra, strict=True):
+        own = [as_landscape(dataset, sample) for sample in allowed if sample.season == season]
+        by_hash = {landscape.sha256: landscape for landscape in [*landscapes, *own] if landscape.sha256 not in barred}
+        if not by_hash:
+            raise SmokeDataError(
+                f"{dataset.root} has no {season} images to train on. Give a folder of landscapes with --{season} DIR, "
+                "or set the images' seasons with `seasons` or `import --season`."
+            )
+        domains.append([by_hash[sha256] for sha256 in sorted(by_hash)])
+    readable = [[item for item, ok in zip(d, map_ahead(is_readable, d), strict=True) if ok] for d in domains]
+    for season, domain in zip(SEASONS, readable, strict=True):
+        if not domain:
+            raise SmokeDataError(f"None of the {season} images can be read. Replace them.")
+    return readable
+
+
+def as_landscape(dataset: Dataset, sample: Sample) -> Landscape:
+    size = np.array([sample.width, sample.height] * 2)
+    return Landscape(dataset.path(sample), sample.sha256, tuple(tuple(box.xyxy / size) for box in sample.boxes or ()))
+
+
+def is_readable(landscape: Landscape) -> bool:
+    try:
+        load(landscape)
+    except SmokeDataError as error:
+        say(f"Left out: {error}")
+        return False
+    return True
+
+
+@functools.lru_cache(maxsize=4096)  # about 1 GB at most; a larger set streams from the disk
+def load(landscape: Landscape) -> Picture:
+    picture = read_image(landscape.path, at_least=(SIDE, SIDE))
+    height, width = picture.shape[:2]
+    scale = min(1, SIDE / math.sqrt(width * height))
+    return resize(picture, (math.ceil(width * scale), math.ceil(height * scale)))

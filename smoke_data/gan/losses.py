@@ -1,0 +1,22 @@
+"""The losses that torch does not have as they are."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+
+def least_squares(score_maps: Sequence[Tensor], target: float) -> Tensor:
+    """The adversarial loss of Mao et al. (2017), averaged over a discriminator's maps."""
+    return torch.stack([(scores.float() - target).square().mean() for scores in score_maps]).mean()
+
+
+def plume_loss(real: Tensor, fake: Tensor, inside: Tensor) -> Tensor:
+    """How unevenly the boxes' brightness changed. Images are (N, 3, H, W), and `inside` is (N, 1, H, W).
+
+    An even change is free: the season's light falls on the plume too, and must leave no rectangle.
+    """
+    change = (fake - real).mean(1, keepdim=True)
+    area = inside.sum((2, 3), keepdim=True).clamp(min=1)
+    even = (change * inside).sum((2, 3), keepdim=True) / area
+    return ((change - even).abs() * inside / area).sum() / len(real)

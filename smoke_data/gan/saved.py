@@ -1,0 +1,74 @@
+"""Generator files: plain state dicts, one for each direction."""
+
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from smoke_data.datasets.sample import Season
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import file_hash, replacing, value_hash
+from smoke_data.gan.fast_networks import FastGenerator
+from smoke_data.gan.paper_networks import ResnetGenerator
+from smoke_data.training.runs import RESULT, SEEN, SETTINGS, read_seen
+
+# The direction from season 0 (spring-summer) is A, and the way back is B.
+FILES = ("GA.pth", "GB.pth")
+REFERENCE_FILES = ("latest_net_G_A.pth", "latest_net_G_B.pth")
+RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked")
+
+
+@dataclass(frozen=True)
+class Generators:
+    into: dict[Season, nn.Module]
+    hash: str
+    seen: list[str]  # the hashes of the images that they learnt from, where that is known
+
+    @property
+    def fast(self) -> bool:
+        return all(isinstance(generator, FastGenerator) for generator in self.into.values())
+
+
+def save_generators(generators: nn.ModuleList, folder: Path) -> None:
+    for generator, name in zip(generators, FILES, strict=True):
+        state = {key: value.cpu().contiguous() for key, value in generator.state_dict().items()}
+        # Given a path, torch would write the scratch file's random name into the archive.
+        with replacing(folder / name) as scratch, scratch.open("wb") as stream:
+            torch.save(state, stream)
+
+
+def load_generators(folder: Path, device: torch.device) -> Generators:
+    """Load a run of `train-gan`, or a folder of the reference program's generator files."""
+    if (folder / SETTINGS).exists() and not (folder / RESULT).exists():
+        raise SmokeDataError(f"{folder} holds an unfinished run. Finish it with `train-gan --resume`.")
+    names = next((pair for pair in (FILES, REFERENCE_FILES) if all((folder / n).is_file() for n in pair)), None)
+    if names is None:
+        raise SmokeDataError(f"{folder} does not hold both GA.pth and GB.pth. Give the folder of a `train-gan` run.")
+    forward, back = (load_generator(folder / name, device) for name in names)
+    return Generators(
+        into={"autumn-winter": forward, "spring-summer": back},
+        hash=value_hash([file_hash(folder / name) for name in names]),
+        seen=sorted(read_seen(folder)) if (folder / SEEN).exists() else [],
+    )
+
+
+def load_generator(path: Path, device: torch.device) -> nn.Module:
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        # Older files carry statistics of instance norm, which it never uses.
+        state = {k.removeprefix("module."): v for k, v in state.items() if not k.endswith(RUNNING_STATISTICS)}
+        generator = ResnetGenerator() if "model.1.weight" in state else FastGenerator()
+        generator.load_state_dict(state)
+    except (RuntimeError, EOFError, KeyError, IndexError, AttributeError, OSError, pickle.UnpicklingError) as error:
+        raise SmokeDataError(
+            f"{path} is damaged, or is neither a `fast` nor a `resnet_9blocks` generator. Train one with `train-gan`."
+        ) from error
+    if not all(parameter.isfinite().all() for parameter in generator.parameters()):
+        raise SmokeDataError(f"{path} holds weights that are NaN or infinite. Train it again with `train-gan`.")
+    return channels_last(generator, device).eval()
+
+
+def channels_last(network: nn.Module, device: torch.device) -> nn.Module:
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

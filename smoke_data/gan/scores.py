@@ -1,0 +1,102 @@
+"""Measuring a translation against its original. Brightness is in grey levels, from 0 to 255."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from smoke_data.datasets.images import Picture
+from smoke_data.datasets.sample import Box
+from smoke_data.gan.plumes import Floats
+
+PIXELS = 320 * 240  # the scene as a whole is compared at this size
+
+
+def score_translation(original: Picture, translated: Picture, boxes: Sequence[Box]) -> dict[str, float]:
+    before, after = grey(original), grey(translated)
+    scale = min(1, math.sqrt(PIXELS / before.size))
+    size = max(1, round(before.shape[1] * scale)), max(1, round(before.shape[0] * scale))
+    small_original, small_translated = (
+        cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.float32) for picture in (original, translated)
+    )
+    small_before, small_after = grey(small_original), grey(small_translated)
+    scores = {
+        "change": float(np.abs(small_translated - small_original).mean()),
+        "structure": correlation(detail(small_before, 2), detail(small_after, 2)),
+        "sharpness": sharpness(before, after),
+        "pattern": pattern(before, after),
+        "holes": holes(small_original, small_translated),
+        "veil": veil(small_original, small_translated),
+    }
+    if boxes:
+        contrasts, shapes = zip(*(plume_survival(before, after, box) for box in boxes), strict=True)
+        scores |= {"plume_contrast": min(contrasts), "plume_shape": min(shapes)}
+    return {name: round(float(value), 4) for name, value in scores.items()}
+
+
+def grey(picture: Picture | Floats) -> Floats:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
+
+
+def smooth(values: Floats, sigma: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma))
+
+
+def detail(values: Floats, sigma: float) -> Floats:
+    return values - smooth(values, sigma)
+
+
+def slope(before: Floats, after: Floats, noise: float = 0.1) -> float:
+    """How much of `before` is in `after`. Where there was only noise to keep, it is 1."""
+    return float(((before * after).mean() + noise) / ((before * before).mean() + noise))
+
+
+def correlation(first: Floats, second: Floats, noise: float = 0.1) -> float:
+    spread = math.sqrt(((first * first).mean() + noise) * ((second * second).mean() + noise))
+    return float(((first * second).mean() + noise) / spread)
+
+
+def plume_survival(before: Floats, after: Floats, box: Box) -> tuple[float, float]:
+    """The contrast and the shape that are left of what sets the box apart from the landscape on both its sides."""
+    x0, y0, x1, y1 = (max(0, round(value)) for value in box.xyxy)
+    x0, y0 = min(x0, before.shape[1] - 1), min(y0, before.shape[0] - 1)
+    plumes = []
+    for picture in (before, after):
+        crop = picture[y0 : max(y1, y0 + 1), max(0, x0 - 1) : x1 + 1]
+        # Smoke is soft, and the landscape's texture behind it is not the point.
+        crop = smooth(crop, max(0.7, min(crop.shape) / 24))
+        plumes.append(crop - np.linspace(crop[:, 0], crop[:, -1], crop.shape[1], axis=1, dtype=np.float32))
+    return slope(*plumes), correlation(*plumes)
+
+
+def sharpness(before: Floats, after: Floats) -> float:
+    """The share of the finest detail that is left, beside the share of coarser detail. Blur lowers it, not dusk."""
+    soft_before, soft_after = smooth(before, 1), smooth(after, 1)
+    coarse = slope(detail(soft_before, 2), detail(soft_after, 2))
+    return slope(before - soft_before, after - soft_after) / max(coarse, 0.1)
+
+
+def pattern(before: Floats, after: Floats) -> float:
+    """The amplitude of the strongest fine, regular pattern that the translation added, such as a checkerboard."""
+    height, width = (min(side, 512) for side in before.shape)
+    middle = tuple(
+        slice((side - n) // 2, (side + n) // 2) for side, n in zip(before.shape, (height, width), strict=True)
+    )
+    old, new = (np.abs(np.fft.rfft2(picture[middle], norm="forward")) for picture in (before, after))
+    down, across = np.abs(np.fft.fftfreq(height))[:, None], np.fft.rfftfreq(width)
+    added = new - 2 * cv2.dilate(old, np.ones((3, 3), np.uint8))
+    return float(2 * added[np.hypot(down, across) > 1 / 32].max(initial=0))
+
+
+def holes(original: Floats, translated: Floats) -> float:
+    """The share of the picture that turned to solid black."""
+    before, after = original.max(axis=2), translated.max(axis=2)
+    black = (after < 20) & (before > 15 + 2.5 * after)
+    return float(cv2.erode(black.astype(np.uint8), np.ones((2, 2), np.uint8)).mean())
+
+
+def veil(original: Floats, translated: Floats) -> float:
+    """The brightness of the strongest new patch that hides the detail behind it, as smoke does."""
+    before, after = grey(original), grey(translated)
+    return float((smooth(after - before, 2) - smooth(after - before, 12)).max()) / 4

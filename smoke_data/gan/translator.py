@@ -1,0 +1,71 @@
+"""Running a generator on one picture of any size.
+
+The generator sees the whole frame at once, reduced if need be, so there are no tiles and no seams, and its memory is
+bounded. What it changed is then carried to the full frame, which keeps all its own detail.
+"""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from smoke_data.datasets.images import Picture
+from smoke_data.datasets.sample import Box
+from smoke_data.gan.fast_networks import FastGenerator
+from smoke_data.gan.plumes import Floats, keep_plumes
+from smoke_data.training.device import autocast
+
+
+def to_tensor(pictures: Sequence[Picture], device: torch.device) -> Tensor:
+    """Pictures of one size to (N, 3, H, W) in [-1, 1], channels-last."""
+    return torch.from_numpy(np.stack(pictures)).to(device).permute(0, 3, 1, 2) / 127.5 - 1
+
+
+def translate_picture(
+    generator: nn.Module, picture: Picture, boxes: Sequence[Box] = (), strength: float = 1.0
+) -> Picture:
+    """Translate a picture at its own size. The plumes in `boxes` are kept, and `strength` scales the change."""
+    height, width = picture.shape[:2]
+    size = working_size(generator, width, height)
+    reduced = resize(picture, size)
+    small = reduced.astype(np.float32)
+    device = next(generator.parameters()).device
+    with torch.inference_mode(), autocast(device):
+        translated = generator(to_tensor([reduced], device))[0].permute(1, 2, 0).cpu().numpy()
+    change = strength * (127.5 * (translated + 1) - small)
+    scale = np.array([size[0] / width, size[1] / height] * 2)
+    change, freedom = keep_plumes(small, change, [(scale * box.xyxy).tolist() for box in boxes])
+    return apply_change(picture, small, change, freedom)
+
+
+def working_size(generator: nn.Module, width: int, height: int) -> tuple[int, int]:
+    """The fast generator looks at a scene on the scale it learnt. The paper's takes frames up to 1080p as they are."""
+    if isinstance(generator, FastGenerator):
+        scale, step = math.sqrt(192 * 192 / (width * height)), 16
+    else:
+        scale, step = min(1, math.sqrt(1920 * 1080 / (width * height))), 4
+    return max(16, step * round(width * scale / step)), max(16, step * round(height * scale / step))
+
+
+def resize(picture: Picture, size: tuple[int, int]) -> Picture:
+    # OpenCV averages areas several times faster when it halves.
+    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+        half = picture.shape[1] // 2, picture.shape[0] // 2
+        picture = np.asarray(cv2.resize(picture, half, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+
+
+def apply_change(picture: Picture, small: Floats, change: Floats, freedom: Floats) -> Picture:
+    """Enlarge the change as a gain and an offset, so that it follows the full frame's edges (a guided filter)."""
+    mean_small, mean_change, mean_product, mean_square = (
+        cv2.blur(values, (3, 3)) for values in (small, change, small * change, small * small)
+    )
+    slope = (mean_product - mean_small * mean_change) / (mean_square - mean_small * mean_small + 100)
+    slope = freedom * cv2.blur(slope, (3, 3))
+    size = picture.shape[1], picture.shape[0]
+    result = cv2.resize(1 + slope, size)
+    result *= picture
+    return np.asarray(cv2.add(result, cv2.resize(change - slope * small, size), dtype=cv2.CV_8U))
