@@ -53,8 +53,9 @@ def extract(**options: Any) -> Any:
     help="What to do with boxes whose label file states another size than the image has.",
 )
 @click.option("--keep-split", is_flag=True, help="Keep the set's own train, val and test.")
+@click.option("--synthetic", is_flag=True, help="The images are another tool's translations of images in the dataset.")
 @prints_result
-def import_(classes: str | None, rename: tuple[str, ...], **options: Any) -> Any:
+def import_(synthetic: bool, classes: str | None, rename: tuple[str, ...], **options: Any) -> Any:
     """Add images, with VOC, labelme, YOLO, COCO, CVAT or DOTA labels.
 
     \b
@@ -63,8 +64,30 @@ def import_(classes: str | None, rename: tuple[str, ...], **options: Any) -> Any
       smoke-data import clear-days/ -d data --negatives
       smoke-data import instances.json --images photos/ -d data --drop fire
     """
+    if synthetic:
+        paths, dataset = options.pop("paths"), options.pop("dataset")
+        if classes or rename or any(options.values()):
+            raise click.UsageError("--synthetic takes no other option: a translation inherits from its original.")
+        return smoke_data.import_synthetic(paths, dataset)
     new_names = dict(pair.partition("=")[::2] for pair in rename)
     return smoke_data.import_images(classes=classes.split(",") if classes else (), rename=new_names, **options)
+
+
+@click.command()
+@dataset_option
+@click.option("--model", type=PATH, help="A run whose detections are shown as proposals.")
+@click.option("--limit", type=click.IntRange(min=1), default=500, help="Open at most this many images.")
+@prints_result
+def annotate(dataset: Path, model: Path | None, limit: int) -> Any:
+    """Label the unlabelled images in labelme.
+
+    Only what you save becomes a label. To accept an image as it is shown, tick "checked" and save.
+
+    \b
+    Example:
+      smoke-data annotate -d data --model runs/first
+    """
+    return smoke_data.annotate(dataset, propose=smoke_data.load_detector(model).detect if model else None, limit=limit)
 
 
 @click.command()
@@ -111,6 +134,21 @@ def split(**options: Any) -> Any:
 
 @click.command()
 @dataset_option
+@click.option("--run", "runs", multiple=True, type=PATH, help="Check that this run trained on no val or test image.")
+@click.option("-o", "--page", type=PATH, help="Where to write the page.  [default: audit.html in the dataset]")
+@prints_result
+def audit(**options: Any) -> Any:
+    """Look for leaks, duplicates, doubtful boxes and imbalance. Exits with 1 on a leak.
+
+    \b
+    Example:
+      smoke-data audit -d data --run runs/first
+    """
+    return smoke_data.audit(**options)
+
+
+@click.command()
+@dataset_option
 @out_option("A new folder for the release.")
 @click.option("--format", type=click.Choice(["voc", "yolo", "coco"], case_sensitive=False), default="voc")
 @prints_result
@@ -138,4 +176,4 @@ def verify(folder: Path, against: Path | None) -> Any:
     return smoke_data.verify(folder, against=against)
 
 
-COMMANDS: list[click.Command] = [extract, import_, remove, split, release, verify]
+COMMANDS: list[click.Command] = [extract, import_, annotate, remove, split, audit, release, verify]

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from smoke_data.datasets.sample import SEASONS, SPLITS, Sample, Split
 
@@ -33,7 +32,7 @@ def deal(units: list[list[Sample]], shares: tuple[float, ...], seed: int) -> lis
     if not counts[:, 1].any():
         counts[:, 1] = counts[:, 0]
     amounts = counts / counts.sum(0).clip(min=1)
-    present, targets = counts.any(0), np.array(shares)
+    weights, targets = np.array(list(KINDS.values())).T * counts.any(0), np.array(shares)
     fixed = np.array([next((SPLITS.index(s.split) for s in unit if s.split), -1) for unit in units], int)
     free = np.flatnonzero(fixed < 0)
 
@@ -44,19 +43,19 @@ def deal(units: list[list[Sample]], shares: tuple[float, ...], seed: int) -> lis
     for _ in range(3):
         for unit in random.permuted(np.tile(free, (len(tries), 1)), axis=1).T:
             held[tries, places[tries, unit]] -= amounts[unit]
-            rise = _cost(held + amounts[unit, None], targets, present) - _cost(held, targets, present)
+            rise = _cost(held + amounts[unit, None], targets, weights) - _cost(held, targets, weights)
             places[tries, unit] = np.where(targets > 0, rise, np.inf).argmin(1)
             held[tries, places[tries, unit]] += amounts[unit]
-    costs = _cost(held, targets, present).sum(1)
+    costs = _cost(held, targets, weights).sum(1)
     return [SPLITS[place] for place in places[np.argmax(costs <= costs.min() + AS_GOOD)]]
 
 
-def _cost(held: NDArray[np.float64], targets: NDArray[np.float64], present: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _cost(held: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The cost of each split in each try. Squared errors even out; the absolute ones keep small errors mattering."""
     error = np.abs(held - targets[:, None])
     is_lacking = (held < 1e-9) & (targets[:, None] > 0)
     is_lacking_cost = is_lacking * np.array([3.0, 1.0, 2.0])[:, None]  # What is scarce goes to train, then to test.
-    return (error + 5 * error**2) @ (_WEIGHTS[0] * present) + is_lacking_cost @ (_WEIGHTS[1] * present)
+    return (error + 5 * error**2) @ weights[0] + is_lacking_cost @ weights[1]
 
 
 def _count_kinds(unit: list[Sample]) -> list[int]:
@@ -71,6 +70,3 @@ def _count_kinds(unit: list[Sample]) -> list[int]:
             for box in sample.boxes:
                 counts[plume_size(box.xyxy)] += 1
     return list(counts.values())
-
-
-_WEIGHTS = np.array(list(KINDS.values())).T

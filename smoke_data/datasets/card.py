@@ -19,7 +19,11 @@ HOW_TO_LOAD = {
     "yolo": 'ultralytics.YOLO("yolov5n.yaml").train(data="data.yaml")',
     "coco": 'torchvision.datasets.CocoDetection("train", "annotations/instances_train.json")',
 }
-CROISSANT_TERMS = "column data extract field fileObject fileProperty fileSet includes recordSet source"
+CROISSANT_TERMS = (
+    "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset "
+    "jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source "
+    "subField transform"
+)
 
 
 def composition(samples: list[Sample]) -> dict[str, dict[str, int]]:
@@ -96,9 +100,12 @@ def croissant(release: Dataset) -> list[tuple[str, str]]:
             "@vocab": "https://schema.org/",
             "sc": "https://schema.org/",
             "cr": "http://mlcommons.org/croissant/",
-            "conformsTo": "http://purl.org/dc/terms/conformsTo",
+            "rai": "http://mlcommons.org/croissant/RAI/",
+            "dct": "http://purl.org/dc/terms/",
+            "conformsTo": "dct:conformsTo",
+            **{term: {"@id": f"cr:{term}", "@type": "@json"} for term in ("data", "examples")},
             "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
-            **{term: f"cr:{term}" for term in [*CROISSANT_TERMS.split(), "repeated"]},
+            **{term: f"cr:{term}" for term in CROISSANT_TERMS.split()},
         },
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",

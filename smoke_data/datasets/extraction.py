@@ -39,10 +39,6 @@ class ExtractResult:
         head = f"Took {self.frames} frames from {self.videos} videos: {counted(fates)}."
         return "\n".join([head, *summarise("Videos", self.partial), *summarise("Videos", self.unreadable)])
 
-    @property
-    def failed(self) -> bool:
-        return bool(self.unreadable)
-
 
 def extract(
     videos: StrPath | Iterable[StrPath],

@@ -10,16 +10,18 @@ from smoke_data.datasets.dates import name_date
 from smoke_data.datasets.formats import labelme
 from smoke_data.datasets.formats.labels import MALFORMED, Labels
 from smoke_data.datasets.formats.recognise import LabelReader
+from smoke_data.datasets.images import IMAGE_SUFFIXES
 from smoke_data.datasets.intake import CleanImage, clean_image
 from smoke_data.datasets.labelling import ClassNames, same_boxes, set_boxes
-from smoke_data.datasets.manifest import Dataset, edit_dataset
+from smoke_data.datasets.manifest import INFO, Dataset, edit_dataset, open_dataset
 from smoke_data.datasets.metadata import Metadata, given_values
-from smoke_data.datasets.names import path_parts, source_name
+from smoke_data.datasets.names import source_name
 from smoke_data.datasets.notes import Note, counted, summarise
 from smoke_data.datasets.pairing import Entry, label_file_near, pair_files
 from smoke_data.datasets.repairs import WrongSize, fit_boxes
 from smoke_data.datasets.sample import Box, Sample, make_id
 from smoke_data.datasets.splitting import SplitSettings, apply_split
+from smoke_data.datasets.verifying import CHECKSUMS
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath, as_paths, value_hash
 from smoke_data.parallel import map_ahead
@@ -82,6 +84,11 @@ def import_images(
     table = Metadata(Path(metadata)) if metadata else None
     pairing = pair_files(paths, Path(images) if images else None, LabelReader(classes), Path(dataset))
     result = ImportResult(found=len(pairing.entries), unused_labels=pairing.unused)
+    synthetic = _synthetic_files(paths)
+    result.set_aside = [
+        Note(str(e.path), "a translation, not a real image") for e in pairing.entries if e.path in synthetic
+    ]
+    entries = [entry for entry in pairing.entries if entry.path not in synthetic]
     if negatives and pairing.unread_file:
         detail = "it may hold these images' labels. Mend or remove it, and import again."
         result.warnings.append(Note(str(pairing.unread_file), "--negatives was not applied", detail))
@@ -90,7 +97,7 @@ def import_images(
         before = dict(data.samples)
         names = ClassNames(data, rename or {}, drop)
         importer = Importer(data, result, names, wrong_size)
-        for entry, image in track(map_ahead(_load, pairing.entries), "Importing", result.found):
+        for entry, image in track(map_ahead(_load, entries), "Importing", len(entries)):
             if isinstance(image, Note):
                 result.set_aside.append(image)
                 continue
@@ -164,7 +171,7 @@ class Importer:
     def _offer(self, sample_id: str, boxes: tuple[Box, ...], place: Path, may_correct: tuple[Path, ...]) -> None:
         sample = self.data.samples[sample_id]
         if sample.boxes is None or (
-            sample_id not in self.labelled_now and sample.labels_from in map(value_hash, may_correct)
+            sample_id not in self.labelled_now and sample.labels_from in [value_hash(p) for p in may_correct]
         ):
             set_boxes(self.data, sample, boxes, value_hash(place))
             self.labelled_now.add(sample_id)
@@ -173,10 +180,18 @@ class Importer:
             self.result.conflicts.append(Note(str(place), "the existing labels stay", detail))
 
 
+def _synthetic_files(paths: list[Path]) -> set[Path]:
+    """A release's label files do not say which images are synthetic. Taken as real, they could end up in test."""
+    releases = [
+        open_dataset(path.resolve()) for path in paths if (path / CHECKSUMS).exists() and (path / INFO).exists()
+    ]
+    return {data.path(sample) for data in releases for sample in data.samples.values() if sample.synthetic}
+
+
 def _source(entry: Entry) -> str:
     if entry.embedded:
-        stated = Path(path_parts(entry.labels[0][1].image)[-1]).suffix
-        return source_name(Path(entry.path.stem + (".jpg" if stated in ("", ".json") else stated)))
+        stated = Path(entry.labels[0][1].image).suffix
+        return source_name(Path(entry.path.stem + (stated if stated.lower() in IMAGE_SUFFIXES else ".jpg")))
     return source_name(entry.path)
 
 

@@ -32,7 +32,7 @@ def clean_image(path: Path, content: bytes | None = None) -> CleanImage:
         content = _read(path)
     with open_image(path, content) as image:
         exif, size = image.getexif(), image.size
-        orientation, captured = exif.get(ExifTags.Base.Orientation), exif_date(exif)
+        orientation, captured = exif.get(ExifTags.Base.Orientation, 1), exif_date(exif)
         orientation = int(orientation) if orientation in range(1, 9) else 1
         suffix = ".jpg" if image.format in ("JPEG", "MPO") else ".png"
         is_plain = orientation == 1 and image.mode in ("RGB", "L")

@@ -68,10 +68,9 @@ def read_season(text: str) -> Season:
 def given_values(**values: Any) -> dict[str, Any]:
     """What options such as `--season` and `--group` change in a sample."""
     try:
-        changes = _values({name: value for name, value in values.items() if value})
+        return _values({name: value for name, value in values.items() if value})
     except ValueError as error:
         raise SmokeDataError(f"{error}.") from error
-    return changes
 
 
 def _values(row: dict[str, str]) -> dict[str, Any]:

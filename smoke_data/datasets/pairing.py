@@ -75,7 +75,8 @@ def pair_files(paths: Sequence[Path], images: Path | None, reader: LabelReader, 
     entries = {path: Entry(path, folders) for path, folders in elsewhere.items()} | own
     indexes = [ImageIndex(own.values()), ImageIndex(entries[path] for path in elsewhere)]
     index_near = functools.cache(_index_near)
-    pairing, listed = Pairing(), {}
+    pairing = Pairing()
+    listed: dict[str, Split] = {}
 
     for path, folders in track(label_files.items(), "Reading labels", len(label_files)):
         is_text = path.suffix.lower() == ".txt"

@@ -95,7 +95,11 @@ def _choose(data: Dataset) -> list[Sample]:
     for split in SPLITS:
         for sample in sorted(data.usable(split), key=lambda sample: sample.id):
             original = data.samples[sample.parent or sample.id]
-            inherited = {"group": original.group, "licence": original.licence, "credit": original.credit}
+            inherited: dict[str, Any] = {
+                "group": original.group,
+                "licence": original.licence,
+                "credit": original.credit,
+            }
             chosen.append(replace(sample, split=split, labels_from=None, source_split=None, **inherited))
     if not chosen:
         raise SmokeDataError(f"No labelled image of {data.root} has a split. Run `split` first.")

@@ -78,7 +78,8 @@ class Sample:
         boxes, translation = line["boxes"], line.get("translation")
         if boxes is not None:
             boxes = tuple(Box(**box | {"xyxy": tuple(box["xyxy"])}) for box in boxes)
-        return cls(**line | {"boxes": boxes, "translation": translation and Translation(**translation)})
+        parsed: dict[str, Any] = {"boxes": boxes, "translation": translation and Translation(**translation)}
+        return cls(**line | parsed)
 
 
 def boxes_hash(boxes: tuple[Box, ...] | None) -> str:

@@ -11,15 +11,19 @@ from smoke_data.datasets.unions import Unions
 from smoke_data.datasets.views import join_views
 
 
-def find_scenes(data: Dataset, samples: list[Sample]) -> list[list[Sample]]:
-    """Join images that share a given group, a video, a Roboflow original, their content or their view."""
+def find_scenes(data: Dataset, samples: list[Sample]) -> tuple[list[list[Sample]], list[tuple[Sample, Sample]]]:
+    """Join images that share a given group, a video, a Roboflow original, their content or their view.
+
+    Returns the scenes, and pairs of images that look nearly identical.
+    """
     unions = Unions(len(samples))
     first_with: dict[Hashable, int] = {}
     for index, sample in enumerate(samples):
         for tie in ties(sample).items():
             unions.join(index, first_with.setdefault(tie, index))
-    join_views([data.path(sample) for sample in samples], unions)
-    return gather((unions.find(index), sample) for index, sample in enumerate(samples))
+    twins = join_views([data.path(sample) for sample in samples], unions)
+    scenes = gather((unions.find(index), sample) for index, sample in enumerate(samples))
+    return scenes, [(samples[a], samples[b]) for a, b in twins]
 
 
 def ties(sample: Sample) -> dict[str, str]:

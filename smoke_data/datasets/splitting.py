@@ -100,7 +100,7 @@ def apply_split(data: Dataset, settings: SplitSettings, reset: bool = False) -> 
         samples = [replace(sample, split=None, set_aside=None) for sample in samples]
     new = {sample.id for sample in samples if not sample.split}
     samples, warnings = _place_as_told(samples, settings)
-    scenes = find_scenes(data, samples)
+    scenes, _ = find_scenes(data, samples)
 
     if settings.by == "lists":
         level, result = "lists", Assignment({s.id: s.split for s in samples if s.split})

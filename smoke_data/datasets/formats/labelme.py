@@ -11,6 +11,7 @@ from typing import Any
 from smoke_data.datasets.formats.labels import Labels, box_around, number, stated_size, with_boxes
 from smoke_data.datasets.sample import Box, Sample
 
+UNSAVED_VERSION = "0.0.0"  # labelme stamps its own version on a file when a person saves it.
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 
@@ -49,10 +50,13 @@ def _outline(shape: dict[str, Any]) -> list[float]:
 
 
 def document(sample: Sample, boxes: Iterable[Box]) -> dict[str, Any]:
-    """The file that shows these boxes in labelme, when it lies beside the image."""
-    shapes = [
+    """The file that shows these boxes in labelme, when it lies beside the image.
+
+    labelme offers Save only after a change, so there is a flag to tick where the boxes are right as they are.
+    """
+    shapes: list[dict[str, Any]] = [
         {"label": b.label, "points": [b.xyxy[:2], b.xyxy[2:]], "group_id": None, "shape_type": "rectangle", "flags": {}}
         for b in boxes
     ]
     image = {"imagePath": Path(sample.file).name, "imageHeight": sample.height, "imageWidth": sample.width}
-    return {"version": "5.0.0", "flags": {}, "shapes": shapes, "imageData": None, **image}
+    return {"version": UNSAVED_VERSION, "flags": {"checked": False}, "shapes": shapes, "imageData": None, **image}

@@ -7,9 +7,10 @@ from lxml import etree
 
 from smoke_data.datasets.formats.labels import Labels, box_around, class_name, number, stated_size, with_boxes
 from smoke_data.datasets.manifest import Dataset
-from smoke_data.datasets.sample import SPLITS, Box, Sample
+from smoke_data.datasets.sample import Box, Sample
 
 TREE = "VOCdevkit/VOC2007"  # torchvision offers a test set for this year only.
+LISTS = {"train": ["train"], "val": ["val"], "trainval": ["train", "val"], "test": ["test"]}
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
@@ -44,7 +45,7 @@ def write(release: Dataset) -> Iterator[tuple[str, str]]:
     """Yield each label file's path and text."""
     for sample in release.samples.values():
         yield f"{TREE}/Annotations/{sample.id}.xml", _annotation(sample)
-    for name, splits in {**{split: [split] for split in SPLITS}, "trainval": ["train", "val"]}.items():
+    for name, splits in LISTS.items():
         ids = (sample.id + "\n" for sample in release.samples.values() if sample.split in splits)
         yield f"{TREE}/ImageSets/Main/{name}.txt", "".join(ids)
 

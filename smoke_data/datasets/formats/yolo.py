@@ -94,7 +94,7 @@ def write(release: Dataset) -> Iterator[tuple[str, str]]:
         lines = (_line(ids[box.label], box, sample) for box in sample.boxes or ())
         yield f"labels/{sample.split}/{sample.id}.txt", "".join(lines)
     used = {sample.split for sample in release.samples.values()}
-    folders = {split: f"images/{split}" for split in SPLITS if split in used}
+    folders: dict[str, object] = {split: f"images/{split}" for split in SPLITS if split in used}
     yield "data.yaml", yaml.safe_dump({**folders, "names": dict(enumerate(ids))}, sort_keys=False, allow_unicode=True)
 
 
