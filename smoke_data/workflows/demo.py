@@ -41,7 +41,7 @@ ratio = "4:1:1"
 
 [train-gan]
 steps = {gan_steps}
-from_scratch = true
+from-scratch = true
 
 [train-detector]
 from-scratch = true  # the pretrained backbone is better, but needs a download
