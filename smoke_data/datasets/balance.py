@@ -12,7 +12,7 @@ KINDS = {
     "all": (1.0, 100.0),
     "labelled": (3.0, 10.0),
     "with boxes": (0.3, 10.0),
-    "smoke-free": (0.1, 0.05),
+    "smoke-free": (0.05, 0.15),
     **dict.fromkeys(("small", "medium", "large", *SEASONS), (0.05, 0.0)),
 }
 AS_GOOD = 0.02  # Deals this close to the best count as equal, which leaves the seed a choice.

@@ -45,24 +45,33 @@ def _unit(values: np.ndarray) -> NDArray[np.float32]:
     return centred / (np.linalg.norm(centred) + np.float32(1e-6))
 
 
-def agreement(first: Detail, second: Detail) -> tuple[float, float]:
-    """For maps laid over each other: the correlation, and the same with the allowance for blank pictures."""
+def correlation(first: Detail, second: Detail) -> float:
     a, b = first.ravel().astype(np.float32), second.ravel().astype(np.float32)
-    shared, energy = float(a @ b), float(np.sqrt((a @ a) * (b @ b)))
-    return shared / (energy + 1), shared / max(energy, LEAST_ENERGY)
+    return float(a @ b) / (float(np.sqrt((a @ a) * (b @ b))) + 1)
+
+
+def agreement(first: np.ndarray, second: np.ndarray) -> float:
+    """A correlation in which the best tenth of the picture counts no more than the next: it may be a shared caption."""
+    a, b = first.astype(np.float32), second.astype(np.float32)
+    cells = np.sort((a * b).reshape(21, 4, 29, 4).sum((1, 3)), axis=None)
+    shared = cells.clip(max=cells[-len(cells) // 10]).sum()
+    return float(shared) / max(float(np.linalg.norm(a) * np.linalg.norm(b)), LEAST_ENERGY)
 
 
 def moved_agreement(first: Detail, second: Detail) -> float:
-    """The best correlation over shifts of up to a third of the width, small turns and zooms, and a mirror image."""
+    """The agreement at the best of: shifts of up to a third of the width, small turns and zooms, a mirror image."""
     a, b = first.astype(np.float32), second.astype(np.float32)
     centre = (SHAPE[1] - 1) / 2, (SHAPE[0] - 1) / 2
     poses = [cv2.warpAffine(b, cv2.getRotationMatrix2D(centre, *pose), SHAPE[::-1]) for pose in POSES]
-    spectrum, (down, across), best = _spectrum(a, MAX_SHIFT), MAX_SHIFT, 0.0
-    for posed in [*poses, b[:, ::-1]]:
+    spectrum, (down, across), peaks = _spectrum(a, MAX_SHIFT), MAX_SHIFT, []
+    for posed in [*poses, cv2.flip(b, 1)]:
         product = cv2.mulSpectrums(spectrum, _spectrum(posed, (0, 0)), 0, conjB=True)
-        shifts = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
-        best = max(best, float(shifts[: 2 * down + 1, : 2 * across + 1].max()))
-    return best / max(float(np.linalg.norm(a) * np.linalg.norm(b)), LEAST_ENERGY)
+        shifts = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)[: 2 * down + 1, : 2 * across + 1]
+        _, height, _, place = cv2.minMaxLoc(shifts)
+        peaks.append((height, place, posed))
+    _, (x, y), posed = max(peaks, key=lambda peak: peak[0])
+    shift = np.array([[1, 0, x - across], [0, 1, y - down]], np.float32)
+    return agreement(a, cv2.warpAffine(posed, shift, SHAPE[::-1]))
 
 
 def _spectrum(detail: np.ndarray, corner: tuple[int, int]) -> np.ndarray:

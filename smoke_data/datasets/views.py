@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from smoke_data.datasets.detail import SHAPE, Detail, agreement, describe, moved_agreement
+from smoke_data.datasets.detail import SHAPE, Detail, agreement, correlation, describe, moved_agreement
 from smoke_data.datasets.unions import Unions
 from smoke_data.parallel import map_ahead
 from smoke_data.progress import track
 
-SAME_VIEW = 0.25
-SAME_VIEW_MOVED = 0.17  # Lower, as a moved camera shares only a part of its view.
+SAME_VIEW = 0.2
+SAME_VIEW_MOVED = 0.13  # Lower, as a moved camera shares only a part of its view.
 NEAR_IDENTICAL = 0.99
 SAME_THOUGH_BLANK = 0.9
 ROUNDS = 6
@@ -50,8 +50,10 @@ def _join_still(details: Detail, layouts: np.ndarray, unions: Unions, random: np
         for _, a, b in _neighbours(layouts, groups, 2, random):
             if (a, b) not in tried and (turn == 0 or unions.find(a) != unions.find(b)):
                 tried.add((a, b))
-                plain, cautious = agreement(details[a], details[b])
-                if cautious >= SAME_VIEW or plain >= SAME_THOUGH_BLANK:
+                plain = correlation(details[a], details[b])
+                if plain >= SAME_THOUGH_BLANK or (
+                    plain >= SAME_VIEW and agreement(details[a], details[b]) >= SAME_VIEW
+                ):
                     unions.join(a, b)
                 if plain >= NEAR_IDENTICAL:
                     twins.append((a, b))

@@ -1,0 +1,165 @@
+import base64
+import random
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pytest
+from made_up import boxes_by_source, manifest, put, view, voc
+from PIL import Image
+
+import smoke_data
+
+BOX = ("smoke", 16, 12, 80, 60)
+CORNERS = [[16, 12], [80, 60]]
+COCO = {
+    "images": [{"id": 5, "file_name": "C:\\old\\a.jpg", "width": 160, "height": 120}],
+    "categories": [{"id": 9, "name": "smoke"}],
+    "annotations": [{"image_id": "5", "category_id": 9, "bbox": [16, 12, 64, 48]}],
+}
+
+
+def cvat(shape):
+    return f'<annotations><image name="a.jpg" width="160" height="120">{shape}</image></annotations>'
+
+
+def shapes(*items):
+    return {"shapes": [{"label": "smoke"} | item for item in items], "imagePath": "..\\x\\a.jpg"}
+
+
+SAME_BOX = {
+    "voc": {"a.xml": voc(BOX)},
+    "voc in capitals, with a decimal comma": {"A.XML": voc(("smoke", "16,0", 12, 80, 60)).replace("xmin", "XMin")},
+    "voc with parts": {"a.xml": voc(BOX).replace("<bndbox>", "<part><bndbox><xmin>1</xmin></bndbox></part><bndbox>")},
+    "labelme rectangle": {"a.json": shapes({"shape_type": "rectangle", "points": CORNERS[::-1]})},
+    "labelme old polygon": {"a.json": shapes({"points": [[16, 30], [40, 12], [80, 60]]})},
+    "labelme mask": {"a.json": shapes({"shape_type": "mask", "points": [[16, 12], [79, 59]]})},
+    "labelme parts": {
+        "a.json": shapes(
+            {"points": [[16, 12], [20, 20]], "group_id": 0}, {"points": [[70, 50], [80, 60]], "group_id": 0}
+        )
+    },
+    "yolo": {"a.txt": "1 0.3 0.3 0.4 0.4\r\n\r\n", "data.yaml": "names: [no, smoke]"},
+    "yolo polygon": {"a.txt": "0 0.1 0.1 0.5 0.2 0.3 0.5", "data.yaml": "names:\n  0: smoke"},
+    "darknet, decimal commas": {"a.txt": "0 0,3 0,3 0,4 0,4", "obj.names": "smoke\n"},
+    "coco": {"all.json": COCO},
+    "cvat box": {"all.xml": cvat('<box label="smoke" xtl="16" ytl="12" xbr="80" ybr="60"/>')},
+    "cvat turned box": {"all.xml": cvat('<box label="smoke" xtl="24" ytl="4" xbr="72" ybr="68" rotation="90"/>')},
+    "cvat ellipse": {"all.xml": cvat('<ellipse label="smoke" cx="48" cy="36" rx="32" ry="24"/>')},
+    "cvat polygon": {"all.xml": cvat('<polygon label="smoke" points="16,30;40,12;80,60"/>')},
+    "cvat mask": {"all.xml": cvat('<mask label="smoke" left="16" top="12" width="64" height="48"/>')},
+    "dota": {"a.txt": "imagesource:GoogleEarth\ngsd:0.1\n16 30 40 12 80 40 50 60 smoke 0"},
+}
+
+
+@pytest.mark.parametrize("files", SAME_BOX.values(), ids=SAME_BOX)
+def test_each_format_gives_the_same_box(cli, src, data, files):
+    put(src / "a.jpg", view(0))
+    for name, content in files.items():
+        put(src / name, content)
+    cli("import", src, "-d", data)
+    assert boxes_by_source(data) == {"a.jpg": [BOX]}
+
+
+def test_labelme_circle_and_embedded_image(cli, src, data, tmp_path):
+    picture = put(tmp_path / "picture.jpg", view(0)).read_bytes()
+    document = shapes(
+        {"shape_type": "circle", "points": [[50, 50], [53, 54]]}, {"shape_type": "line", "points": CORNERS}
+    )
+    put(src / "a.json", document | {"imageData": base64.b64encode(picture).decode()})
+    assert sum(cli("import", src, "-d", data)["repairs"].values()) == 1
+    assert boxes_by_source(data) == {"a.jpg": [("smoke", 45, 45, 55, 55)]}
+    assert (data / manifest(data)[0]["file"]).read_bytes() == picture
+
+
+def test_class_numbers_that_differ_between_sets_merge_by_name(cli, src, data):
+    for number, (name, names) in enumerate([("one", "[Smoke, fire]"), ("two", "[fire, smoke]")]):
+        put(src / name / "data.yaml", f"names: {names}")
+        put(src / name / "images/train" / f"{name}.jpg", view(number))
+        put(src / name / "labels/train" / f"{name}.txt", f"{number} 0.3 0.3 0.4 0.4")
+    cli("import", src, "-d", data)
+    assert boxes_by_source(data) == {"one.jpg": [("Smoke", *BOX[1:])], "two.jpg": [("Smoke", *BOX[1:])]}
+
+
+def test_class_numbers_without_names_are_not_guessed(cli, src, data):
+    put(src / "a.jpg", view(0))
+    put(src / "a.txt", "1 0.3 0.3 0.4 0.4")
+    assert "--classes" in cli("import", src, "-d", data, "--negatives")["unused_labels"][0]["detail"]
+    assert boxes_by_source(data) == {"a.jpg": None}
+    cli("import", src, "-d", data, "--classes", "fire,smoke")
+    assert boxes_by_source(data) == {"a.jpg": [BOX]}
+
+
+def test_xml_entities_are_refused(cli, src, data, tmp_path):
+    secret = put(tmp_path / "secret", "hidden")
+    laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+    for number, entities in enumerate([f'<!ENTITY e10 SYSTEM "{secret.as_uri()}">', '<!ENTITY e0 "ha">' + laughs]):
+        put(src / f"{number}.jpg", view(number))
+        put(src / f"{number}.xml", f"<!DOCTYPE annotation [{entities}]>" + voc(BOX).replace("smoke", "x&e10;"))
+    assert len(cli("import", src, "-d", data, "--negatives")["unused_labels"]) == 2
+    assert boxes_by_source(data) == {"0.jpg": None, "1.jpg": None}
+
+
+def test_a_stated_path_never_leads_out_of_the_folder(cli, src, data, tmp_path):
+    outside = put(tmp_path / "private.jpg", view(0))
+    put(src / "a.xml", voc(BOX, name="../private.jpg"))
+    put(src / "b.json", shapes({"points": CORNERS}) | {"imagePath": str(outside)})
+    assert "image not found" in cli.fails("import", src, "-d", data)
+
+
+JUNK = [
+    b"",
+    b"null",
+    b"[]",
+    b"{}",
+    b"-1",
+    b"1e999",
+    b"NaN",
+    b'"',
+    b"\xff",
+    b"\0",
+    b"9" * 400,
+    b"\\ud800",
+    b"<a/>",
+    b"\n",
+]
+
+
+def mutate(content, rng):
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(content) + 1)
+        content = content[:start] + rng.choice(JUNK) + content[start + rng.choice([0, 1, 2, 5, 20]) :]
+    return content
+
+
+def test_fuzzed_label_files_never_crash_or_give_impossible_boxes(src, data):
+    rng = random.Random(0)
+    for number in range(500):
+        folder = src / str(number)
+        put(folder / "a.png", Image.new("RGB", (160, 120), (number % 256, number // 256, 0)))
+        files = [put(folder / name, content) for name, content in rng.choice(list(SAME_BOX.values())).items()]
+        victim = rng.choice(files)
+        victim.write_bytes(mutate(victim.read_bytes(), rng))
+    assert smoke_data.import_images(src, data).added == 500
+    boxes = [box["xyxy"] for line in manifest(data) for box in line["boxes"] or ()]
+    assert len(boxes) > 20
+    assert all(0 <= x0 < x1 <= 160 and 0 <= y0 < y1 <= 120 for x0, y0, x1, y1 in boxes)
+
+
+@pytest.mark.parametrize("format", ["voc", "coco", "coco-from-cvat", "cvat", "darknet", "labelme-first-12"])
+def test_real_exports_agree_with_their_voc_files(cli, real_data, data, format):
+    root = real_data / "formats/same-boxes"
+    result = cli("import", root / format, "--images", root / "images", "-d", data)
+    assert result["with_boxes"] == (12 if "12" in format else 100)
+    assert "12" in format or result["boxes"] == 273
+    for source, boxes in boxes_by_source(data).items():
+        nodes = ET.parse(root / "voc" / source.replace(".jpg", ".xml")).findall("object")
+        for node in nodes if boxes else ():
+            corners = [float(node.findtext(f"bndbox/{key}")) for key in ("xmin", "ymin", "xmax", "ymax")]
+            assert any(b[0] == node.findtext("name") and np.allclose(b[1:], corners, 0, 1) for b in boxes)
+
+
+def test_all_real_format_examples_import(cli, real_data, data):
+    result = cli("import", real_data / "formats", "-d", data)
+    assert not result["unused_labels"]
+    assert {note["reason"] for note in result["set_aside"]} == {"duplicate"}
+    assert all(line["width"] > line["height"] for line in manifest(data) if line["source"].startswith("Landscape"))
