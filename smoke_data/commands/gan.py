@@ -10,7 +10,7 @@ from smoke_data.commands.shared import PATH, dataset_option, device_option, out_
 
 @click.command(epilog="Example: smoke-data seasons -d data --hemisphere south")
 @dataset_option
-@click.option("--hemisphere", type=click.Choice(["north", "south"]), help="By default a photo's GPS, or else north.")
+@click.option("--hemisphere", type=click.Choice(["north", "south"]), help="Remembered. At first it is north.")
 @prints_result
 def seasons(**options: Any) -> object:
     """Fill in missing seasons, from dates or appearance."""

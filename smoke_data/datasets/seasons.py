@@ -7,9 +7,8 @@ from datetime import datetime
 
 import cv2
 import numpy as np
-from PIL import ExifTags
 
-from smoke_data.datasets.images import Picture, open_image, read_image
+from smoke_data.datasets.images import Picture, read_image
 from smoke_data.datasets.manifest import Dataset, edit_dataset
 from smoke_data.datasets.sample import SEASONS, Sample, Season
 from smoke_data.errors import SmokeDataError
@@ -55,7 +54,7 @@ class SeasonsResult:
 def fill_seasons(dataset: StrPath, *, hemisphere: str | None = None) -> SeasonsResult:
     """Work out the season of each image whose season the user did not give.
 
-    The hemisphere is the one given, now or earlier; else the one in a photo's GPS position; else north.
+    The hemisphere is the one given, now or earlier; else north.
     """
     if hemisphere not in (None, "north", "south"):
         raise SmokeDataError(f"{hemisphere!r} is not a hemisphere. Give north or south.")
@@ -63,11 +62,11 @@ def fill_seasons(dataset: StrPath, *, hemisphere: str | None = None) -> SeasonsR
     with edit_dataset(dataset) as data:
         if hemisphere:
             data.info["hemisphere"] = hemisphere
+        half = data.info.get("hemisphere")
         missing = [sample for sample in data.real() if sample.season is None or sample.season_from]
         undated = defaultdict(list)
         for sample in missing:
             if sample.captured:
-                half = data.info.get("hemisphere") or gps_hemisphere(data, sample)
                 data.update(sample, season=season_by_date(sample.captured, half or "north"), season_from="date")
                 rows[sample.group, data.samples[sample.id].season, f"by date, {half or 'assuming north'}"] += 1
             else:
@@ -85,12 +84,6 @@ def fill_seasons(dataset: StrPath, *, hemisphere: str | None = None) -> SeasonsR
 def season_by_date(captured: str, hemisphere: str) -> Season:
     march_to_august = 3 <= datetime.fromisoformat(captured).month <= 8
     return SEASONS[0] if march_to_august == (hemisphere == "north") else SEASONS[1]
-
-
-def gps_hemisphere(dataset: Dataset, sample: Sample) -> str | None:
-    with open_image(dataset.path(sample)) as image:
-        letter = image.getexif().get_ifd(ExifTags.IFD.GPSInfo).get(ExifTags.GPS.GPSLatitudeRef)
-    return {"N": "north", "S": "south"}.get(str(letter))
 
 
 def season_by_appearance(dataset: Dataset, group: Sequence[Sample]) -> Season | None:

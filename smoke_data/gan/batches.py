@@ -42,5 +42,5 @@ def crop(landscape: Landscape, recipe: GanRecipe, random: np.random.Generator) -
     scaled = cv2.resize(picture, (width, height), interpolation=method)
     top, left = (random.integers(length - recipe.size + 1) for length in (height, width))
     window = np.s_[top : top + recipe.size, left : left + recipe.size]
-    cut = np.concatenate([scaled[window], inside[window]], axis=2)
+    cut = np.concatenate([scaled[window], inside[window]], axis=2, dtype=np.uint8)
     return cut[:, ::-1] if random.random() < 0.5 else cut

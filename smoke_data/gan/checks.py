@@ -22,10 +22,10 @@ CHECKS = (
     Check("structure", 0.6, 1.0, "structure damaged"),
     Check("sharpness", 0.7, 1.0, "structure damaged"),
     Check("pattern", 1.0, 0.0, "artefacts"),
-    Check("holes", 0.0003, 0.0, "artefacts"),
+    Check("holes", 0.0001, 0.0, "artefacts"),
     Check("plume_contrast", 0.8, 1.0, "plume erased or faded"),
-    Check("plume_shape", 0.85, 1.0, "plume erased or faded"),
-    Check("veil", 12.0, 0.0, "smoke invented"),
+    Check("plume_shape", 0.9, 1.0, "plume erased or faded"),
+    Check("veil", 10.0, 0.0, "smoke invented"),
 )
 
 

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from smoke_data.gan.backbone import Backbone, View
 from smoke_data.gan.batches import Batch
 from smoke_data.gan.fast_networks import FastGenerator, FeatureDiscriminator
-from smoke_data.gan.losses import least_squares, plume_loss
+from smoke_data.gan.losses import edge_loss, least_squares, plume_loss
 from smoke_data.gan.paper_networks import PatchDiscriminator, ResnetGenerator
 from smoke_data.gan.pool import ImagePool
 from smoke_data.gan.recipes import GanRecipe
@@ -46,8 +46,8 @@ class Learner:
         return {f"{index} {type(part).__name__}": part for index, part in enumerate(parts)}
 
     def step(self, batch: Batch, clock: Clock) -> dict[str, float]:
-        for optimiser in self.optimisers:
-            optimiser.param_groups[0]["lr"] = self.recipe.rate * min(1, 2 * (1 - clock.progress))
+        for optimiser, rate in zip(self.optimisers, self.recipe.rates, strict=True):
+            optimiser.param_groups[0]["lr"] = rate * min(1, 2 * (1 - clock.progress))
         crops = [torch.from_numpy(season).to(self.device).permute(0, 3, 1, 2) for season in batch]
         look = self.generators[0].look  # Both directions see an image in the same way.
 
@@ -60,7 +60,7 @@ class Learner:
         # The fast generator starts as the identity, and these losses would hold it there.
         held = min(1, 3 * clock.progress) if self.recipe.networks == "fast" else 1
         faithful = sum(getattr(self.recipe, name) * losses[name] for name in ("cycle", "identity", "plume"))
-        self.descend(self.optimisers[0], losses["adversarial"] + held * faithful)
+        self.descend(self.optimisers[0], losses["adversarial"] + self.recipe.edges * losses["edges"] + held * faithful)
 
         self.discriminators.requires_grad_(True)
         with autocast(self.device):
@@ -81,6 +81,7 @@ class Learner:
             "cycle": F.l1_loss(way_back.paint(fake), source[0]),
             "identity": F.l1_loss(way_back.paint(few), few[0]),
             "plume": plume_loss(source[0], fake[0], inside.float()),
+            "edges": edge_loss(source[0], fake[0]),
         }
 
     def discriminator_loss(self, side: int, real: list[View], fake: list[View]) -> Tensor:

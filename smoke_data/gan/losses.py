@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 
 def least_squares(score_maps: Sequence[Tensor], target: float) -> Tensor:
@@ -20,3 +21,13 @@ def plume_loss(real: Tensor, fake: Tensor, inside: Tensor) -> Tensor:
     area = inside.sum((2, 3), keepdim=True).clamp(min=1)
     even = (change * inside).sum((2, 3), keepdim=True) / area
     return ((change - even).abs() * inside / area).sum() / len(real)
+
+
+def edge_loss(real: Tensor, fake: Tensor) -> Tensor:
+    """How much steeper the change is than the image under it. Both are (N, 3, H, W).
+
+    A season may strengthen or remove an edge, but streaks and wisps drawn on smooth ground look like smoke.
+    """
+    image, change = F.avg_pool2d(real, 2), F.avg_pool2d(fake - real, 2)
+    down, across = (change.diff(dim=axis).abs() - image.diff(dim=axis).abs().amax(1, keepdim=True) for axis in (2, 3))
+    return (down.relu().mean() + across.relu().mean()) / 2

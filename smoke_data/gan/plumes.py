@@ -50,7 +50,7 @@ def continued(change: Floats, known: Floats, width: float, height: float) -> Flo
     # Landscapes lie in bands, so what is beside a plume says more than the sky above it.
     beside = blur(weighted, wide, odd(height / 6 + 2))
     total = beside + 0.02 * blur(weighted, wide, odd(1.5 * height + 4 * MARGIN))
-    return total[..., :3] / (total[..., 3:] + 1e-4)
+    return np.asarray(total[..., :3] / (total[..., 3:] + 1e-4), np.float32)
 
 
 def blur(values: Floats, width: int, height: int) -> Floats:

@@ -13,12 +13,13 @@ class GanRecipe:
     keep_aspect: bool
     size: int  # of the crops
     batch: int  # crops of each season
-    rate: float  # flat for half of the budget, then falling to zero
+    rates: tuple[float, float]  # generators, discriminators; flat for half of the budget, then falling to zero
     betas: tuple[float, float]
     cycle: float
     identity: float
     identity_images: int  # of each season's batch
     plume: float
+    edges: float
     pool: int
     # Of the fakes that a discriminator sees, this many are untranslated images. It then never forgets how the seasons
     # differ, and the generator has to reach a clear example of the season.
@@ -34,12 +35,13 @@ PRESETS = {
         keep_aspect=False,
         size=256,
         batch=8,
-        rate=2e-4,
+        rates=(2e-4, 2e-4),
         betas=(0.5, 0.999),
         cycle=10,
         identity=5,
         identity_images=8,
         plume=10,
+        edges=0,
         pool=50,
         untranslated=0,
         averaging=0,
@@ -47,18 +49,19 @@ PRESETS = {
     "fast": GanRecipe(
         networks="fast",
         budget=Budget(steps=3000),
-        scaled_to=(128, 228),
+        scaled_to=(144, 256),
         keep_aspect=True,
         size=128,
         batch=4,
-        rate=1e-3,
+        rates=(1e-3, 2e-3),
         betas=(0.5, 0.99),
-        cycle=0.3,
-        identity=0.1,
+        cycle=0.15,
+        identity=0.05,
         identity_images=1,
         plume=1,
+        edges=10,
         pool=0,
-        untranslated=2,
+        untranslated=1,
         averaging=0.1,
     ),
 }

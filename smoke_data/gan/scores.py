@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import cv2
 import numpy as np
@@ -67,7 +68,8 @@ def plume_survival(before: Floats, after: Floats, box: Box) -> tuple[float, floa
         # Smoke is soft, and the landscape's texture behind it is not the point.
         crop = smooth(crop, max(0.7, min(crop.shape) / 24))
         plumes.append(crop - np.linspace(crop[:, 0], crop[:, -1], crop.shape[1], axis=1, dtype=np.float32))
-    return slope(*plumes), correlation(*plumes)
+    old, new = plumes
+    return slope(old, new), correlation(old, new)
 
 
 def sharpness(before: Floats, after: Floats) -> float:
@@ -99,4 +101,15 @@ def holes(original: Floats, translated: Floats) -> float:
 def veil(original: Floats, translated: Floats) -> float:
     """The brightness of the strongest new patch that hides the detail behind it, as smoke does."""
     before, after = grey(original), grey(translated)
-    return float((smooth(after - before, 2) - smooth(after - before, 12)).max()) / 4
+    # A season treats like colours alike. What their colour and place do not explain is new.
+    colours = original.reshape(-1, 3).T / 128 - 1
+    place = np.mgrid[-1 : 1 : before.shape[0] * 1j, -1 : 1 : before.shape[1] * 1j].reshape(2, -1)
+    factors = [np.ones(before.size), *colours, *place]
+    terms = np.stack([a * b for a, b in combinations_with_replacement(factors, 2)], axis=1)
+    weights = np.linalg.lstsq(terms[::7], after.ravel()[::7], rcond=1e-4)[0]
+    new = smooth(after - (terms @ weights).reshape(after.shape).astype(np.float32), 2)
+    # Snow and frost brighten a patch too, but its detail stays or grows.
+    fine_before, fine_after = detail(before, 1.5), detail(after, 1.5)
+    kept = (smooth(fine_before * fine_after, 3) + 0.5) / (smooth(fine_before * fine_before, 3) + 1)
+    # Dark patches count for half, as melting snow leaves them too.
+    return float((np.maximum(new, -new / 2) * (1.1 - kept).clip(0, 1)).max())

@@ -14,7 +14,7 @@ from smoke_data.files import StrPath
 from smoke_data.gan.saved import load_generators
 from smoke_data.gan.translator import translate_picture
 from smoke_data.parallel import WORKERS, map_ahead
-from smoke_data.progress import track
+from smoke_data.progress import say, track
 from smoke_data.training.device import pick_device
 
 MAX_STRENGTH = 2.0
@@ -60,6 +60,8 @@ def translate(
             kind = "labelled train images. Label and `split` it" if train_only else "images. `import` some"
             raise SmokeDataError(f"{dataset} has no {kind} first.")
         data.info |= {"generator": generators.hash, "generator_seen": generators.seen}
+        if leaks := {s.sha256 for s in data.real() if s.split in ("val", "test")}.intersection(generators.seen):
+            say(f"{gan} learnt from {len(leaks)} images that are in val or test here. Run `train-gan` again.")
 
         def missing(original: Sample) -> dict[str, tuple[Season, float]]:
             wanted = {f"{original.id}-{s}-{k:g}": (s, float(k)) for s in other_seasons(original) for k in strengths}
@@ -86,7 +88,7 @@ def translate(
         before = list(data.samples.values())
         last_save = time.monotonic()
         # The paper's generator fills the processor and much memory with one frame.
-        workers = WORKERS if generators.fast else 1
+        workers = min(WORKERS, 4) if generators.fast else 1
         for samples in track(map_ahead(make, jobs, workers), "Translating", len(jobs)):
             data.samples |= {sample.id: sample for sample in samples}
             result.translated += len(samples)

@@ -44,7 +44,7 @@ def translate_picture(
 def working_size(generator: nn.Module, width: int, height: int) -> tuple[int, int]:
     """The fast generator looks at a scene on the scale it learnt. The paper's takes frames up to 1080p as they are."""
     if isinstance(generator, FastGenerator):
-        scale, step = math.sqrt(192 * 192 / (width * height)), 16
+        scale, step = math.sqrt(256 * 256 / (width * height)), 16
     else:
         scale, step = min(1, math.sqrt(1920 * 1080 / (width * height))), 4
     return max(16, step * round(width * scale / step)), max(16, step * round(height * scale / step))

@@ -1,0 +1,59 @@
+"""How much of the KID gap between the seasons does translation close? Needs `transformers`.
+
+    python benchmarks/kid_gap.py ../shared/data/seasons/test --train ../shared/data/seasons/train --gan RUN
+
+The judge is DINOv2-small, which training never uses. Each folder holds `spring-summer` and `autumn-winter`.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import torch
+from transformers import AutoImageProcessor, AutoModel
+
+import smoke_data
+from smoke_data.datasets.images import read_image, write_image
+from smoke_data.datasets.sample import SEASONS
+from smoke_data.gan.monitor import kid
+from smoke_data.reports.drawing import contact_sheet
+from smoke_data.training.device import autocast
+
+JUDGE = "facebook/dinov2-small"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("test", type=Path)
+    parser.add_argument("--gan", type=Path, required=True, help="the run to score; it gets a kid-gap.png")
+    parser.add_argument("--train", type=Path, help="train the run on this folder first")
+    parser.add_argument("--minutes", type=float, default=10)
+    options = parser.parse_args()
+    processor, judge = AutoImageProcessor.from_pretrained(JUDGE), AutoModel.from_pretrained(JUDGE).eval()
+
+    def features(samples: list[smoke_data.Sample]) -> torch.Tensor:
+        pixels = processor([read_image(data.path(s)).copy() for s in samples], return_tensors="pt").pixel_values
+        with torch.no_grad(), autocast(torch.device("cpu")):
+            return torch.cat([judge(few).pooler_output.float() for few in pixels.split(8)])
+
+    with tempfile.TemporaryDirectory() as work:
+        if options.train:
+            folders = {season.replace("-", "_"): options.train / season for season in SEASONS}
+            budget = smoke_data.Budget(minutes=options.minutes)
+            print(smoke_data.train_gan(Path(work, "none"), options.gan, **folders, budget=budget))
+        for season in SEASONS:
+            smoke_data.import_images([options.test / season], work, negatives=True, season=season)
+        smoke_data.translate(work, options.gan)
+        data = smoke_data.open_dataset(work)
+        real = {season: features([s for s in data.real() if s.season == season]) for season in SEASONS}
+        gap, shown = kid(*real.values()), []
+        for season in SEASONS:
+            made = [sample for sample in data.samples.values() if sample.synthetic and sample.season == season]
+            left = kid(features(made), real[season])
+            print(f"Into {season}: KID {gap:.1f} -> {left:.1f}, {1 - left / gap:.0%} closed ({len(made)} images)")
+            shown += [data.samples[sample.parent] for sample in made[:8]] + made[:8]
+        write_image(options.gan / "kid-gap.png", contact_sheet([read_image(data.path(s)) for s in shown], 8, 256))
+
+
+if __name__ == "__main__":
+    main()

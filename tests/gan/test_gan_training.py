@@ -1,0 +1,153 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from landscapes import contents, landscape, lines, pixels, real, save, synthetic
+
+import smoke_data
+from smoke_data.gan import training
+from smoke_data.gan.fast_networks import FastGenerator
+from smoke_data.gan.learner import Learner
+from smoke_data.gan.losses import plume_loss
+from smoke_data.gan.monitor import kid
+from smoke_data.gan.paper_networks import PatchDiscriminator, ResnetGenerator
+
+QUICK = ("--from-scratch", "--steps", 1)
+
+
+def folders(landscapes):
+    return "--spring-summer", landscapes / "spring-summer", "--autumn-winter", landscapes / "autumn-winter"
+
+
+def test_the_papers_networks_have_its_sizes():
+    assert sum(p.numel() for p in ResnetGenerator().parameters()) == 11_378_179
+    assert sum(p.numel() for p in PatchDiscriminator().parameters()) == 2_764_737
+    assert PatchDiscriminator()([torch.zeros(1, 3, 256, 256)])[0].shape == (1, 1, 30, 30)
+
+
+def test_it_learns_which_way_each_season_lies(translated, gan):
+    originals = {line["id"]: line for line in real(translated)}
+    for line in synthetic(translated):
+        red, green, _ = (pixels(translated, line) - pixels(translated, originals[line["parent"]]))[140:].mean((0, 1))
+        assert (green - red) * (1 if line["season"] == "spring-summer" else -1) > 10
+    assert {"GA.pth", "GB.pth", "samples.jpg", "curves.png", "settings.json"} <= {path.name for path in gan.iterdir()}
+
+
+def test_it_splits_first_and_never_sees_val_or_test(cli, dataset, landscapes, tmp_path):
+    # The folders hold every image of the dataset, so the split must bind them too.
+    result = cli.run("train-gan", "-d", dataset, "-o", tmp_path / "run", *QUICK, *folders(landscapes))
+    assert "default split was made first" in result.output
+    assert {line["split"] for line in lines(dataset)} == {"train", "val", "test"}
+    train = {line["sha256"] for line in lines(dataset) if line["split"] == "train"}
+    assert set((tmp_path / "run/seen.txt").read_text().split()) == train
+
+
+def test_folders_for_both_seasons_leave_the_dataset_alone(cli, dataset, tmp_path):
+    for seed, season in enumerate(("spring-summer", "autumn-winter")):
+        save(landscape(100 + seed, season), tmp_path / season / "a.jpg")
+    (tmp_path / "autumn-winter/broken.jpg").write_text("not a picture")
+    before = contents(dataset)
+    command = "train-gan", "-d", dataset, "-o", tmp_path / "run", *QUICK, *folders(tmp_path)
+    assert "broken.jpg is not a readable image" in cli.run(*command).output
+    assert contents(dataset) == before
+    finished = contents(tmp_path / "run")
+    assert cli(*command)["images"] == [1, 1]
+    assert contents(tmp_path / "run") == finished
+
+
+def test_mistakes_are_named_and_change_nothing(cli, landscapes, tmp_path):
+    dataset = tmp_path / "data"
+    cli("import", landscapes / "spring-summer", "-d", dataset, "--season", "spring-summer")
+    before = contents(dataset)
+    (tmp_path / "weights").write_text("no weights")
+    command = "train-gan", "-d", dataset, "-o", tmp_path / "run"
+    assert "no autumn-winter images" in cli.fails(*command, *QUICK)
+    assert "nowhere does not exist" in cli.fails(*command, *QUICK, "--autumn-winter", tmp_path / "nowhere")
+    assert "weights is not the model.safetensors" in cli.fails(*command, "--backbone-weights", tmp_path / "weights")
+    assert contents(dataset) == before
+    assert not (tmp_path / "run").exists()
+
+
+def shrink(preset, monkeypatch, **changes):
+    small = replace(training.PRESETS[preset], size=32, scaled_to=(40, 48), batch=3, identity_images=1, **changes)
+    monkeypatch.setitem(training.PRESETS, preset, small)
+    monkeypatch.setattr("smoke_data.gan.translator.working_size", lambda *_: (32, 32))
+
+
+def test_the_paper_preset_trains_and_translates(cli, dataset, tmp_path, monkeypatch):
+    shrink("paper", monkeypatch)
+    cli("train-gan", "-d", dataset, "-o", tmp_path / "run", "--preset", "paper", *QUICK)
+    assert "model.18.conv_block.5.weight" in torch.load(tmp_path / "run/GA.pth")
+    assert cli("translate", "-d", dataset, "--gan", tmp_path / "run")["translated"] == 12
+
+
+def test_a_resumed_run_equals_an_unbroken_one(dataset, tmp_path, monkeypatch):
+    shrink("fast", monkeypatch, pool=4)
+    monkeypatch.setattr(training, "STEPS_BETWEEN_LOGS", 2)
+    monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    options = {"from_scratch": True, "budget": smoke_data.Budget(steps=5), "device": "cpu"}
+    smoke_data.train_gan(dataset, tmp_path / "unbroken", **options)
+    step, taken = Learner.step, []
+
+    def interrupted_once(self, batch, clock):
+        taken.append(clock.step)
+        if len(taken) == 3:
+            raise KeyboardInterrupt
+        return step(self, batch, clock)
+
+    monkeypatch.setattr(Learner, "step", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        smoke_data.train_gan(dataset, tmp_path / "resumed", **options)
+    with pytest.raises(smoke_data.SmokeDataError, match="unfinished"):
+        smoke_data.translate(dataset, tmp_path / "resumed")
+    smoke_data.train_gan(dataset, tmp_path / "resumed", **options, resume=True)
+    assert taken == [0, 1, 2, 2, 3, 4]
+    for name in ("GA.pth", "GB.pth"):
+        assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [(lambda out: -out, "inverts"), (lambda out: 0 * out, "collapsed"), (lambda out: out * np.nan, "NaN")],
+)
+def test_a_failing_generator_stops_training(spoil, message, cli, dataset, tmp_path, monkeypatch):
+    shrink("fast", monkeypatch)
+    paint = FastGenerator.paint
+    monkeypatch.setattr(FastGenerator, "paint", lambda self, view: spoil(paint(self, view)))
+    monkeypatch.setattr(training, "STEPS_OF_GRACE", 0)
+    assert message in cli.fails("train-gan", "-d", dataset, "-o", tmp_path / "run", *QUICK)
+    assert not (tmp_path / "run/GA.pth").exists()
+
+
+def test_the_checkpoint_with_the_least_kid_is_kept(cli, dataset, tmp_path, monkeypatch):
+    shrink("fast", monkeypatch)
+    distances = iter([9, 5, 5, 2, 2, 4, 4])
+    monkeypatch.setattr("smoke_data.gan.monitor.kid", lambda *_: next(distances))
+    monkeypatch.setattr(training, "STEPS_BETWEEN_LOGS", 1)
+    monkeypatch.setattr(training, "LOGS_BETWEEN_EXAMINATIONS", 1)
+    run = tmp_path / "run"
+    result = cli("train-gan", "-d", dataset, "-o", run, "--from-scratch", "--steps", 3)
+    assert (result["best_step"], result["untranslated_kid"]) == (2, 9)
+    assert (run / "samples.jpg").read_bytes() == (run / "sheets/0000002.jpg").read_bytes()
+    assert json.loads((run / "log.jsonl").read_text().splitlines()[-1])["kid_into_autumn_winter"] == 4
+
+
+def test_kid_is_the_unbiased_estimate():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(0, 1, (7, 5)), rng.normal(1, 1, (9, 5))
+
+    def mean_kernel(first, second):
+        pairs = [(a, b) for i, a in enumerate(first) for j, b in enumerate(second) if first is not second or i != j]
+        return np.mean([(a @ b / 5 + 1) ** 3 for a, b in pairs])
+
+    expected = mean_kernel(x, x) + mean_kernel(y, y) - 2 * mean_kernel(x, y)
+    assert kid(torch.tensor(x), torch.tensor(y)) == pytest.approx(expected)
+
+
+def test_the_plume_loss_charges_for_erasing_and_not_for_light():
+    image, inside = torch.zeros(1, 3, 8, 8), torch.zeros(1, 1, 8, 8)
+    image[..., 3:5, 3:5], inside[..., 2:6, 2:6] = 0.5, 1
+    assert plume_loss(image, image + 0.25 + (1 - inside), inside) == 0
+    assert plume_loss(image, 0 * image, inside) == pytest.approx(0.1875)
