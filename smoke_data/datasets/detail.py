@@ -15,9 +15,10 @@ SHAPE = (THUMBNAIL[1] - 2 * MARGIN, THUMBNAIL[0] - 2 * MARGIN)
 UNIT = 32  # the stored value of one standard deviation
 # A nearly blank picture counts as if it had this much detail, so that a shared overlay alone makes no match.
 LEAST_ENERGY = 0.2 * UNIT**2 * SHAPE[0] * SHAPE[1]
+BEYOND_CHANCE = 6.5  # standard deviations over all shifts; smooth pictures agree a good deal by chance
 PADDED, MAX_SHIFT = (100, 160), (16, 40)
 # How a camera may have moved, as (degrees, zoom), on top of any shift.
-POSES = [(0, 1.0), (2, 1.0), (-2, 1.0), (4, 1.0), (-4, 1.0), (6, 1.0), (-6, 1.0), (0, 1.05), (0, 0.95)]
+TURNS = [(2, 1.0), (-2, 1.0), (4, 1.0), (-4, 1.0), (6, 1.0), (-6, 1.0), (0, 1.05), (0, 0.95)]
 
 
 def describe(path: Path) -> tuple[Detail, NDArray[np.float32], NDArray[np.float32]]:
@@ -50,28 +51,28 @@ def correlation(first: Detail, second: Detail) -> float:
     return float(a @ b) / (float(np.sqrt((a @ a) * (b @ b))) + 1)
 
 
-def agreement(first: np.ndarray, second: np.ndarray) -> float:
-    """A correlation in which the best tenth of the picture counts no more than the next: it may be a shared caption."""
+def agreement(first: Detail, second: Detail, *, may_turn: bool) -> float:
+    """How well two maps agree at their best shift, of up to a third of the width; 0 if chance could explain it."""
     a, b = first.astype(np.float32), second.astype(np.float32)
-    cells = np.sort((a * b).reshape(21, 4, 29, 4).sum((1, 3)), axis=None)
-    shared = cells.clip(max=cells[-len(cells) // 10]).sum()
-    return float(shared) / max(float(np.linalg.norm(a) * np.linalg.norm(b)), LEAST_ENERGY)
-
-
-def moved_agreement(first: Detail, second: Detail) -> float:
-    """The agreement at the best of: shifts of up to a third of the width, small turns and zooms, a mirror image."""
-    a, b = first.astype(np.float32), second.astype(np.float32)
-    centre = (SHAPE[1] - 1) / 2, (SHAPE[0] - 1) / 2
-    poses = [cv2.warpAffine(b, cv2.getRotationMatrix2D(centre, *pose), SHAPE[::-1]) for pose in POSES]
+    poses: list[np.ndarray] = [b]
+    if may_turn:
+        centre = (SHAPE[1] - 1) / 2, (SHAPE[0] - 1) / 2
+        poses += [cv2.warpAffine(b, cv2.getRotationMatrix2D(centre, *pose), SHAPE[::-1]) for pose in TURNS]
+        poses.append(cv2.flip(b, 1))
     spectrum, (down, across), peaks = _spectrum(a, MAX_SHIFT), MAX_SHIFT, []
-    for posed in [*poses, cv2.flip(b, 1)]:
+    for posed in poses:
         product = cv2.mulSpectrums(spectrum, _spectrum(posed, (0, 0)), 0, conjB=True)
         shifts = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)[: 2 * down + 1, : 2 * across + 1]
         _, height, _, place = cv2.minMaxLoc(shifts)
-        peaks.append((height, place, posed))
-    _, (x, y), posed = max(peaks, key=lambda peak: peak[0])
-    shift = np.array([[1, 0, x - across], [0, 1, y - down]], np.float32)
-    return agreement(a, cv2.warpAffine(posed, shift, SHAPE[::-1]))
+        peaks.append((height, place, posed, shifts))
+    height, (x, y), posed, shifts = max(peaks, key=lambda peak: peak[0])
+    if height <= BEYOND_CHANCE * shifts.std():
+        return 0
+    aligned = cv2.warpAffine(posed, np.array([[1, 0, x - across], [0, 1, y - down]], np.float32), SHAPE[::-1])
+    # The best tenth of the picture counts no more than the next: it may be a caption that cameras share.
+    cells = np.sort((a * aligned).reshape(SHAPE[0] // 4, 4, -1, 4).sum((1, 3)), axis=None)
+    shared = cells.clip(max=cells[-len(cells) // 10]).sum()
+    return float(shared) / max(float(np.linalg.norm(a) * np.linalg.norm(aligned)), LEAST_ENERGY)
 
 
 def _spectrum(detail: np.ndarray, corner: tuple[int, int]) -> np.ndarray:

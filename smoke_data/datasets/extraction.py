@@ -110,7 +110,8 @@ class Cutter:
         """Yield the time reached, as the work goes on."""
         source, began = source_name(self.path), recording_date(self.path)
         name = make_id(Path(source).stem, self.clip)
-        known = {round(s.time or 0, 6) for s in self.data.samples.values() if s.clip == self.clip}
+        was_cut = self.clip in self.data.info.get("videos", {})
+        known = {s.time for s in self.data.real() if s.clip == self.clip} if was_cut else set()
         sharpnesses, new = [], []
         frames = self._changing(read_frames(self.path, every, self.damage.append))
         for frame, content, sharpness in map_ahead(_prepare, frames):

@@ -19,6 +19,7 @@ Picture = NDArray[np.uint8]
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif"})
 MAX_PIXELS = 120_000_000
 DECODERS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF")
+DECODING_ERRORS = (OSError, ValueError, SyntaxError, TypeError, EOFError, OverflowError, struct.error)
 LITTER_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here.
@@ -34,7 +35,7 @@ def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image
             yield image
     except Image.DecompressionBombError as error:
         raise SmokeDataError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Scale it down or tile it.") from error
-    except (OSError, ValueError, SyntaxError, TypeError, EOFError, struct.error) as error:
+    except DECODING_ERRORS as error:
         cause = "its content is no known kind of picture" if isinstance(error, Image.UnidentifiedImageError) else error
         raise SmokeDataError(f"{path} is not a readable image ({cause}). Replace or remove it.") from error
 

@@ -1,6 +1,5 @@
 """`import`: images and their labels into a dataset."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from smoke_data.datasets.intake import CleanImage, clean_image
 from smoke_data.datasets.labelling import ClassNames, same_boxes, set_boxes
 from smoke_data.datasets.manifest import INFO, Dataset, edit_dataset, open_dataset
 from smoke_data.datasets.metadata import Metadata, given_values
-from smoke_data.datasets.names import source_name
+from smoke_data.datasets.names import source_name, stem
 from smoke_data.datasets.notes import Note, counted, summarise
 from smoke_data.datasets.pairing import Entry, label_file_near, pair_files
 from smoke_data.datasets.repairs import WrongSize, fit_boxes
@@ -108,7 +107,8 @@ def import_images(
             for label_file, labels in entry.labels:
                 importer.label(sample_id, entry, image, label_file, labels)
             if negatives and not entry.labels and not pairing.unread_file:
-                importer.mark_smoke_free(sample_id, entry)
+                doubt = pairing.orphans.get(stem(entry.path.name)) or label_file_near(entry.path)
+                importer.mark_smoke_free(sample_id, entry, doubt)
         if not importer.kept:
             causes = [*summarise("Set aside", result.set_aside), *summarise("Labels not used", result.unused_labels)]
             where = ", ".join(map(str, paths[:3]))
@@ -157,14 +157,16 @@ class Importer:
         except ValueError as error:
             self.result.unused_labels.append(Note(str(label_file), "unusable", f"for {_source(entry)}, {error}."))
             return
-        self.result.repairs = dict(Counter(self.result.repairs) + repairs) if repairs else self.result.repairs
+        for kind, count in repairs.items():
+            self.result.repairs[kind] = self.result.repairs.get(kind, 0) + count
         # The image's own place is where --negatives spoke from. A label file that has appeared since corrects that.
         self._offer(sample_id, self.names.apply(boxes), label_file, may_correct=(label_file, entry.path))
 
-    def mark_smoke_free(self, sample_id: str, entry: Entry) -> None:
-        if label_file := label_file_near(entry.path):
-            detail = "so its image is not taken as smoke-free. Import the folder that holds both."
-            self.result.warnings.append(Note(str(label_file), "a label file was left out of the import", detail))
+    def mark_smoke_free(self, sample_id: str, entry: Entry, label_file: Path | None) -> None:
+        """`label_file` is one that was not used, and yet may describe this image."""
+        if label_file:
+            detail = f"{label_file} may hold its boxes. Import the two together, or move that file away."
+            self.result.warnings.append(Note(str(entry.path), "not taken as smoke-free", detail))
         elif self.kept[sample_id] == entry.path:
             self._offer(sample_id, (), entry.path, may_correct=())
 

@@ -1,13 +1,14 @@
 """Turning a user's image file into the copy that a dataset keeps: checked, upright, 8-bit, and without metadata."""
 
 import hashlib
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import ExifTags, Image
 
 from smoke_data.datasets.dates import exif_date
-from smoke_data.datasets.images import encode_image, open_image, to_picture
+from smoke_data.datasets.images import DECODING_ERRORS, encode_image, open_image, to_picture
 from smoke_data.errors import SmokeDataError
 
 MAX_IMAGE_BYTES = 500_000_000
@@ -31,14 +32,16 @@ def clean_image(path: Path, content: bytes | None = None) -> CleanImage:
     if content is None:
         content = _read(path)
     with open_image(path, content) as image:
-        exif, size = image.getexif(), image.size
-        orientation, captured = exif.get(ExifTags.Base.Orientation, 1), exif_date(exif)
+        size, orientation, captured = image.size, 1, None
+        with suppress(*DECODING_ERRORS):  # Broken metadata is no reason to lose a picture.
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+            captured = exif_date(image.getexif())
         orientation = int(orientation) if orientation in range(1, 9) else 1
         suffix = ".jpg" if image.format in ("JPEG", "MPO") else ".png"
         is_plain = orientation == 1 and image.mode in ("RGB", "L")
         if is_plain and suffix == ".jpg":
-            content = without_metadata(content)
-            with open_image(path, content) as copy:
+            original, content = content, without_metadata(content)
+            with nullcontext(image) if content == original else open_image(path, content) as copy:
                 copy.draft("L", (1, 1))  # Decoding at an eighth of the size still finds a truncated file.
                 copy.load()
         elif not (is_plain and _is_bare_png(image, content)):

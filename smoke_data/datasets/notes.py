@@ -25,7 +25,9 @@ def summarise(title: str, notes: Iterable[Note]) -> list[str]:
     for reason, alike in by_reason.items():
         lines.append(f"{title}, {reason}: {len(alike)}")
         for note in alike[:EXAMPLES]:
-            text = note.detail if note.file in note.detail else f"{note.file}: {note.detail}".removesuffix(": ")
+            text = (
+                note.detail if note.detail.startswith(note.file) else f"{note.file}: {note.detail}".removesuffix(": ")
+            )
             lines.append("  " + "".join(c if c.isprintable() else "?" for c in text[:500]))
     return lines
 

@@ -37,6 +37,7 @@ class Entry:
 class Pairing:
     entries: list[Entry] = field(default_factory=list)
     unused: list[Note] = field(default_factory=list)
+    orphans: dict[str, Path] = field(default_factory=dict)  # label files that found no image, by the name they sought
     unread_file: Path | None = None  # a file that may hold the labels of any image
 
 
@@ -100,6 +101,7 @@ def pair_files(paths: Sequence[Path], images: Path | None, reader: LabelReader, 
             elif labels.boxes or not is_text:  # Other text files are read-mes and lists.
                 detail = f"{labels.image or path.stem} is not among the images. Name their folder with --images."
                 pairing.unused.append(Note(str(path), "image not found", detail))
+                pairing.orphans |= dict.fromkeys((stem(path.stem), stem(path_parts(labels.image)[-1])), path)
 
     for entry in entries.values():
         words = [*(path.stem for path, labels in entry.labels if labels.shared_file), *reversed(entry.folders)]

@@ -89,7 +89,7 @@ def apply_split(data: Dataset, settings: SplitSettings, reset: bool = False) -> 
     samples = sorted(data.real(), key=lambda sample: (sample.sha256, sample.id))  # whatever the order of import
     if not samples:
         raise SmokeDataError(f"{data.root} has no images. Add some with `extract` or `import`.")
-    kept = data.info.get("split") if not reset and any(sample.split for sample in samples) else None
+    kept = data.info.get("split", {"by": "lists"}) if not reset and any(sample.split for sample in samples) else None
     if kept and any(kept.get(key) != value for key, value in asked.items()):
         ratio = ":".join(f"{10 * share:g}" for share in kept.get("ratio", ()))
         raise SmokeDataError(

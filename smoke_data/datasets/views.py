@@ -11,15 +11,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from smoke_data.datasets.detail import SHAPE, Detail, agreement, correlation, describe, moved_agreement
+from smoke_data.datasets.detail import SHAPE, Detail, agreement, correlation, describe
 from smoke_data.datasets.unions import Unions
 from smoke_data.parallel import map_ahead
 from smoke_data.progress import track
 
-SAME_VIEW = 0.2
-SAME_VIEW_MOVED = 0.13  # Lower, as a moved camera shares only a part of its view.
-NEAR_IDENTICAL = 0.99
-SAME_THOUGH_BLANK = 0.9
+SAME_VIEW, SURELY_SAME, NEAR_IDENTICAL = 0.13, 0.85, 0.99
 ROUNDS = 6
 LEAF = 1024  # Pictures are compared with all others only within sets of this size.
 Pair = tuple[int, int]
@@ -51,9 +48,7 @@ def _join_still(details: Detail, layouts: np.ndarray, unions: Unions, random: np
             if (a, b) not in tried and (turn == 0 or unions.find(a) != unions.find(b)):
                 tried.add((a, b))
                 plain = correlation(details[a], details[b])
-                if plain >= SAME_THOUGH_BLANK or (
-                    plain >= SAME_VIEW and agreement(details[a], details[b]) >= SAME_VIEW
-                ):
+                if plain >= SURELY_SAME or (plain >= SAME_VIEW and _agree(details[a], details[b], may_turn=False)):
                     unions.join(a, b)
                 if plain >= NEAR_IDENTICAL:
                     twins.append((a, b))
@@ -62,7 +57,7 @@ def _join_still(details: Detail, layouts: np.ndarray, unions: Unions, random: np
 
 
 def _join_moved(details: Detail, vectors: np.ndarray, unions: Unions, random: np.random.Generator) -> None:
-    """This comparison is a hundred times dearer, so a few pictures stand for each group, and large groups go first."""
+    """This comparison is much dearer, so a few pictures stand for each group, and large groups go first."""
     members = defaultdict(list)
     for index in range(len(details)):
         members[unions.find(index)].append(index)
@@ -71,8 +66,12 @@ def _join_moved(details: Detail, vectors: np.ndarray, unions: Unions, random: np
         groups = np.array([unions.find(index) for index in standing])
         pairs = dict.fromkeys((a, b) for _, a, b in sorted(_neighbours(vectors[standing], groups, count, random))[::-1])
         for a, b in [(standing[a], standing[b]) for a, b in pairs][: 200 + len(details) // 10]:
-            if unions.find(a) != unions.find(b) and moved_agreement(details[a], details[b]) >= SAME_VIEW_MOVED:
+            if unions.find(a) != unions.find(b) and _agree(details[a], details[b], may_turn=True):
                 unions.join(a, b)
+
+
+def _agree(first: Detail, second: Detail, *, may_turn: bool) -> bool:
+    return agreement(first, second, may_turn=may_turn) >= SAME_VIEW
 
 
 def _neighbours(

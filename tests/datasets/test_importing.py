@@ -145,8 +145,8 @@ def test_labels_whose_image_is_gone_do_not_go_to_a_namesake(cli, src, data):
     put(src / "east/1.xml", voc(BOX))
     put(src / "east/2.jpg", view(0))
     put(src / "west/1.jpg", view(1))
-    assert cli("import", src, "-d", data)["unused_labels"][0]["reason"] == "image not found"
-    assert boxes_by_source(data) == {"1.jpg": None, "2.jpg": None}
+    assert cli("import", src, "-d", data, "--negatives")["unused_labels"][0]["reason"] == "image not found"
+    assert boxes_by_source(data) == {"1.jpg": None, "2.jpg": []}
 
 
 def test_negatives_are_withheld_where_labels_may_exist(cli, src, data):

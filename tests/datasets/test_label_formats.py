@@ -99,6 +99,14 @@ def test_xml_entities_are_refused(cli, src, data, tmp_path):
     assert boxes_by_source(data) == {"0.jpg": None, "1.jpg": None}
 
 
+def test_yaml_aliases_are_not_expanded(cli, src, data):
+    put(src / "a.jpg", view(0))
+    put(src / "a.txt", "0 0.3 0.3 0.4 0.4")
+    aliases = "".join(f"e{n + 1}: &e{n + 1} [{f'*e{n}, ' * 10}]\n" for n in range(12))
+    put(src / "data.yaml", f"e0: &e0 ha\n{aliases}names: *e12")
+    assert "data.yaml is unreadable" in cli("import", src, "-d", data)["unused_labels"][0]["detail"]
+
+
 def test_a_stated_path_never_leads_out_of_the_folder(cli, src, data, tmp_path):
     outside = put(tmp_path / "private.jpg", view(0))
     put(src / "a.xml", voc(BOX, name="../private.jpg"))

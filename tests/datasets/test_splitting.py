@@ -86,6 +86,14 @@ def test_a_shared_caption_and_horizon_join_nothing(cli, src, data):
     assert cli("split", "-d", data)["scenes"] == 6
 
 
+def test_smooth_unrelated_pictures_join_nothing(cli, src, data):
+    for number in range(120):
+        blotches = view(number).resize((4 + number % 20,) * 2, Image.NEAREST)
+        put(src / f"{number}.jpg", blotches.resize((320, 240), Image.BICUBIC))
+    cli("import", src, "-d", data)
+    assert cli("split", "-d", data)["scenes"] == 120
+
+
 def test_given_groups_and_roboflow_copies_stay_whole(cli, src, data):
     cli("import", cameras(src / "turning", [1] * 4), "-d", data, "--group", "dome")
     for number in range(4, 13):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from smoke_data.datasets.formats.labels import Labels, box_around, class_name, number, stated_size, with_boxes
+from smoke_data.datasets.formats.labels import NOT_TEXT, Labels, box_around, class_name, number, stated_size, with_boxes
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.sample import SPLITS, Box, Sample, class_names
 
@@ -28,13 +28,17 @@ def read(document: dict[str, Any]) -> list[Labels]:
                 str(image.get("file_name", "")),
                 size=stated_size(image.get("width"), image.get("height")),
                 shared_file=True,
-                licence=str(licences.get(str(image.get("license"))) or "") or None,
-                credit=str(credit) if credit else None,
+                licence=_text(licences.get(str(image.get("license")))),
+                credit=_text(credit),
             ),
             partial(map, partial(_box, classes), annotations[str(image["id"])]),
         )
         for image in document["images"]
     ]
+
+
+def _text(value: Any) -> str | None:
+    return NOT_TEXT.sub(" ", str(value or "")).strip() or None
 
 
 def _box(classes: dict[str, str], annotation: dict[str, Any]) -> Box:

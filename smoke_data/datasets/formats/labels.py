@@ -1,8 +1,11 @@
 """What every reader returns, and the parsing that readers share."""
 
 import math
+import re
+import reprlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from json import JSONDecodeError
 from typing import Any
 
 from lxml import etree
@@ -11,7 +14,10 @@ from smoke_data.datasets.sample import Box
 
 # What content of the wrong shape makes a reader raise.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, etree.XMLSyntaxError)
+NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # what XML or UTF-8 cannot hold
 MAX_BOXES = 10_000
+SHORT = reprlib.Repr()
+SHORT.maxlevel = 1  # A few lines of YAML can nest to billions of items.
 
 
 @dataclass(frozen=True)
@@ -43,13 +49,19 @@ def with_boxes(labels: Labels, read_boxes: Callable[[], Iterable[Box]]) -> Label
 def cause(error: Exception) -> str:
     if isinstance(error, UnicodeError):
         return "it is not UTF-8 text: save it as UTF-8"
-    return f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    text = " ".join(str(error).split())[:400]
+    return f"its syntax is broken: {text}" if isinstance(error, JSONDecodeError | etree.XMLSyntaxError) else text
 
 
 def number(value: Any) -> float:
-    result = float(value.replace(",", ".") if isinstance(value, str) else value)
+    try:
+        result = float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (ValueError, TypeError):
+        result = math.nan
     if not math.isfinite(result):
-        raise ValueError(f"{value} is not a coordinate")
+        raise ValueError(f"{SHORT.repr(value)} is not a number")
     return result
 
 
@@ -62,8 +74,8 @@ def stated_size(width: Any, height: Any) -> tuple[float, float] | None:
 
 def class_name(value: Any) -> str:
     name = " ".join(str(value).split()) if isinstance(value, str | int) else ""
-    if not name or not name.replace("\u200c", "").isprintable():
-        raise ValueError(f"a box has no usable class name ({value!r})")
+    if not name or NOT_TEXT.search(name):
+        raise ValueError(f"a box has no usable class name ({SHORT.repr(value)})")
     return name
 
 

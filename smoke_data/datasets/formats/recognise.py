@@ -14,6 +14,7 @@ from smoke_data.errors import SmokeDataError
 
 LABEL_SUFFIXES = frozenset({".xml", ".json", ".txt"})
 MAX_LABEL_BYTES = 1_000_000_000
+LEVELS_SEARCHED = 3  # data.yaml lies two folders above labels/train.
 NAMES_AN_IMAGE = re.compile(rb"\.(jpe?g|png|bmp|tiff?|webp)\b", re.IGNORECASE)
 
 
@@ -25,7 +26,7 @@ class LabelReader:
             self.given = yolo.Legend(dict(enumerate(map(class_name, classes)))) if classes else None
         except ValueError as error:
             raise SmokeDataError("--classes has an empty name. Write it like smoke,fire.") from error
-        self.find_legend = functools.cache(yolo.find_legend)
+        self.legend_in = functools.cache(yolo.legend_in)
 
     def read(self, path: Path) -> list[Labels]:
         """One entry for each image. A file that cannot be read gives one, with its problem; other files none."""
@@ -47,7 +48,12 @@ class LabelReader:
         # Commas separate, unless spaces do: then a comma between digits is a decimal mark.
         rows = [re.split(r"[,;]?\s+|;" if len(line.split()) > 1 else "[,;]", line) for line in lines if line]
         rows = [row for row in rows if not row[0].startswith("#")]
-        return dota.read(rows) if dota.recognises(rows) else yolo.read(rows, self.given or self.find_legend(folder))
+        return dota.read(rows) if dota.recognises(rows) else yolo.read(rows, self.given or self._nearest_legend(folder))
+
+    def _nearest_legend(self, folder: Path) -> yolo.Legend:
+        """Each set numbers its classes in its own way."""
+        places = [folder, *folder.parents[:LEVELS_SEARCHED]]
+        return next(filter(None, map(self.legend_in, places)), yolo.Legend())
 
 
 def _read_xml(content: bytes) -> list[Labels] | None:

@@ -11,7 +11,6 @@ from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.sample import SPLITS, Box, Sample, class_names
 
 NAME_LISTS = ("classes.txt", "_darknet.labels")
-LEVELS_SEARCHED = 3  # data.yaml lies two folders above labels/train.
 MAX_NAMES_BYTES = 1_000_000
 
 
@@ -25,21 +24,17 @@ class Legend:
     problem: str = "no data.yaml, classes.txt or .names file lies near it: give the class names with --classes"
 
 
-def find_legend(folder: Path) -> Legend:
-    """The nearest list of class names, since each set numbers its classes in its own way."""
-    for place in [folder, *folder.parents][: LEVELS_SEARCHED + 1]:
-        legends = []
-        for path in sorted(p for p in place.iterdir() if _may_hold_names(p)):
-            try:
-                legends.append(_read_legend(path))
-            except (*MALFORMED, yaml.YAMLError) as error:
-                return Legend(problem=f"{path} is unreadable ({cause(error)}): mend it, or give --classes")
-        legends = [legend for legend in legends if legend.names]
-        if any(legend.names != legends[0].names for legend in legends):
-            return Legend(problem=f"the class lists in {place} disagree: give the right names with --classes")
-        if legends:
-            return legends[0]
-    return Legend()
+def legend_in(folder: Path) -> Legend | None:
+    legends = []
+    for path in sorted(filter(_may_hold_names, folder.iterdir())):
+        try:
+            legends.append(_read_legend(path))
+        except (*MALFORMED, yaml.YAMLError) as error:
+            return Legend(problem=f"{path} is unreadable ({cause(error)}): mend it, or give --classes")
+    legends = [legend for legend in legends if legend.names]
+    if any(legend.names != legends[0].names for legend in legends):
+        return Legend(problem=f"the class lists in {folder} disagree: give the right names with --classes")
+    return legends[0] if legends else None
 
 
 def _may_hold_names(path: Path) -> bool:
