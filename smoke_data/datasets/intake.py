@@ -42,7 +42,7 @@ def clean_image(path: Path, content: bytes | None = None) -> CleanImage:
         if is_plain and suffix == ".jpg":
             original, content = content, without_metadata(content)
             with nullcontext(image) if content == original else open_image(path, content) as copy:
-                copy.draft("L", (1, 1))  # Decoding at an eighth of the size still finds a truncated file.
+                copy.draft(None, (1, 1))  # Decoding at an eighth of the size still finds a truncated file.
                 copy.load()
         elif not (is_plain and _is_bare_png(image, content)):
             picture = to_picture(image)
