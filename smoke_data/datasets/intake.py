@@ -32,6 +32,8 @@ def clean_image(path: Path, content: bytes | None = None) -> CleanImage:
     if content is None:
         content = _read(path)
     with open_image(path, content) as image:
+        if image.format == "PNG":
+            image.load()  # Its metadata may follow the pixels.
         size, orientation, captured = image.size, 1, None
         with suppress(*DECODING_ERRORS):  # Broken metadata is no reason to lose a picture.
             orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
@@ -68,7 +70,6 @@ def without_metadata(jpeg: bytes) -> bytes:
 def _is_bare_png(image: Image.Image, content: bytes) -> bool:
     if image.format != "PNG" or content[24] != 8:  # That byte is the bit depth.
         return False
-    image.load()  # Text may follow the pixels.
     return set(image.info) <= {"dpi", "aspect", "gamma", "srgb", "chromaticity"}
 
 
