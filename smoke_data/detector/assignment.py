@@ -25,7 +25,9 @@ def match_centres(boxes: Tensor, cells: Tensor) -> Tensor:
     """The cells in the middle of a box, on the levels that suit its size. The weight falls away from the centre."""
     dx, dy, width, height = offsets_and_sizes(boxes, cells)
     stride, usual = cells[:, 2], cells[:, 3]
-    ratio = (width * height).sqrt().clamp(usual.min(), usual.max()) / usual
+    # The long side counts most: a cell must see both ends of a low, drifting plume.
+    size = torch.maximum(width, height) ** 0.75 * torch.minimum(width, height) ** 0.25
+    ratio = size.clamp(usual.min(), usual.max()) / usual
     distance = (dx / torch.maximum(0.3 * width, 0.75 * stride)) ** 2
     distance += (dy / torch.maximum(0.3 * height, 0.75 * stride)) ** 2
     return (-distance.clamp(max=1)).exp() * ((distance < 1) & (ratio < LEVEL_FACTOR) & (ratio > 1 / LEVEL_FACTOR))

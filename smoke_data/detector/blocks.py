@@ -8,9 +8,15 @@ class ConvBlock(nn.Sequential):
     """CBS: convolution, batch norm, SiLU."""
 
     def __init__(
-        self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, activation: type[nn.Module] = nn.SiLU
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int = 1,
+        stride: int = 1,
+        dilation: int = 1,
+        activation: type[nn.Module] = nn.SiLU,
     ) -> None:
-        convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding=(kernel - 1) // 2, bias=False)
+        convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2 * dilation, dilation, bias=False)
         super().__init__(convolution, nn.BatchNorm2d(outputs), activation(inplace=True))
 
 

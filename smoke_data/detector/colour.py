@@ -1,4 +1,4 @@
-"""Other cameras, light and air, made from one picture."""
+"""Other cameras, light and air, made from one picture. At strength 0 nothing changes."""
 
 import cv2
 import numpy as np
@@ -9,18 +9,18 @@ LUMA = np.array([0.299, 0.587, 0.114])
 MONOCHROME_SHARE = 0.15
 
 
+def jitter_tone(picture: Picture, strength: float, rng: np.random.Generator) -> Picture:
+    """Haze, exposure and gamma. White moves up only a little: a burnt-out sky would erase the plume in it."""
+    black, white, gamma = strength * rng.uniform([-0.1, -0.3, -0.45], [0.2, 0.15, 0.45])
+    levels = black + (1 + white - black) * np.linspace(0, 1, 256) ** np.exp(gamma)
+    return cv2.LUT(picture, (255 * levels).clip(0, 255).round().astype(np.uint8))
+
+
 def jitter_colour(picture: Picture, strength: float, rng: np.random.Generator) -> Picture:
-    """Saturation, white balance, exposure, haze and gamma. At strength 0 nothing changes."""
-
-    def factor(spread: float, count: int = 1) -> np.ndarray:
-        return np.exp(strength * spread * rng.uniform(-1, 1, count))
-
-    saturation = 0 if rng.random() < MONOCHROME_SHARE * strength else factor(0.6)
-    mixing = (
-        saturation * np.eye(3) + (1 - saturation) * LUMA + rng.normal(0, 0.03 * strength, (3, 3)) * (saturation != 0)
+    """Saturation, hue and white balance, or a monochrome camera."""
+    if rng.random() < MONOCHROME_SHARE * strength:
+        return cv2.transform(picture, np.tile(rng.dirichlet(8 * LUMA), (3, 1)))
+    saturation = np.exp(strength * rng.uniform(-0.6, 0.6))
+    return cv2.transform(
+        picture, saturation * np.eye(3) + (1 - saturation) * LUMA + rng.normal(0, 0.03 * strength, (3, 3))
     )
-    balance = factor(0.08, 3)[:, None] if saturation else 1
-    contrast = factor(0.3)
-    levels = (np.arange(256) / 255) ** factor(0.4) * factor(0.25)
-    levels = (levels - 0.55) * contrast + 0.55
-    return cv2.LUT(cv2.transform(picture, mixing * balance), (255 * levels).clip(0, 255).round().astype(np.uint8))

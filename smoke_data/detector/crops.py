@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoke_data.datasets.images import Picture
-from smoke_data.detector.colour import jitter_colour
+from smoke_data.detector.clutter import cloud_over, draw_mast, paste_cloud, paste_foreground
+from smoke_data.detector.colour import jitter_colour, jitter_tone
 from smoke_data.detector.frames import Frame, Frames
-from smoke_data.detector.pasting import draw_mast, paste_cloud, paste_plume
+from smoke_data.detector.pasting import paste_plume
 from smoke_data.detector.recipes import Recipe
 from smoke_data.inference.tiles import PADDING
 
@@ -34,18 +35,23 @@ class Batches:
         on_plume = rng.random() < recipe.on_plume
         frame = self.frames.draw(rng, with_boxes=on_plume)
         matrix = choose_view(frame, shape, on_plume, recipe, rng)
-        crop, boxes = warp(frame, matrix, shape), move_boxes(frame.boxes, matrix, shape)
+        crop = jitter_tone(warp(frame, matrix, shape), recipe.colour, rng)
+        boxes = move_boxes(frame.boxes, matrix, shape)
 
         skyline = frame.skyline @ matrix[:, :2].T + matrix[:, 2]
+        if len(skyline) and rng.random() < recipe.clutter:
+            cloud_over(crop, np.percentile(skyline[:, 1], 25), boxes[:, 1:], rng)
         skyline = skyline[((skyline > 0) & (skyline < shape)).all(1)]
         if self.smoke_class is not None and len(skyline):
-            for _ in range(rng.poisson(recipe.clouds)):
+            for _ in range(rng.poisson(recipe.clutter)):
                 paste_cloud(crop, rng.choice(skyline), boxes[:, 1:], rng)
             for _ in range(rng.poisson(recipe.rendered * shape[0] / 256)):
                 if (box := paste_plume(crop, rng.choice(skyline), boxes[:, 1:], rng)) is not None:
                     boxes = np.vstack([boxes, [self.smoke_class, *box]])
-        if rng.random() < recipe.masts:
+        if rng.random() < recipe.clutter / 2:
             draw_mast(crop, rng)
+        if rng.random() < recipe.clutter:
+            paste_foreground(crop, self.frames.draw(rng, with_boxes=False), boxes[:, 1:], rng)
         return jitter_colour(crop, recipe.colour, rng), boxes
 
 

@@ -9,6 +9,7 @@ from torch import nn
 
 from smoke_data.detector.loss import detection_loss
 from smoke_data.detector.models import Network
+from smoke_data.detector.muon import Muon
 from smoke_data.detector.recipes import Recipe
 from smoke_data.errors import SmokeDataError
 from smoke_data.training.budget import Clock
@@ -23,16 +24,7 @@ class Learner:
         if pretrained:
             freeze(network, recipe)
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
-        groups = [
-            {
-                "params": [p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays],
-                "weight_decay": recipe.weight_decay * decays,
-                "peak": recipe.rate * (recipe.backbone_rate if pretrained and part is network.backbone else 1),
-            }
-            for part in network.children()
-            for decays in (True, False)
-        ]
-        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        self.optimisers = make_optimisers(network, recipe, pretrained)
         self.scaler = gradient_scaler(device)
         self._learning = [p for p in network.parameters() if p.requires_grad]
         self._now, self._averaged = (
@@ -41,16 +33,18 @@ class Learner:
         )
 
     def step(self, pictures: NDArray, targets: NDArray, clock: Clock) -> dict[str, float]:
-        for group in self.optimiser.param_groups:
-            group["lr"] = group["peak"] * rate_share(self.recipe, clock)
         with autocast(self.device):
             found = self.network(torch.from_numpy(pictures).to(self.device))
         losses = detection_loss(self.network.head, found, torch.from_numpy(targets).to(self.device))
-        self.optimiser.zero_grad()
+        self.network.zero_grad()
         self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
-        self.scaler.unscale_(self.optimiser)
+        for optimiser in self.optimisers:
+            self.scaler.unscale_(optimiser)
         nn.utils.clip_grad_norm_(self._learning, 5.0, foreach=True)
-        self.scaler.step(self.optimiser)
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * rate_share(self.recipe, clock)
+            self.scaler.step(optimiser)
         self.scaler.update()
         # The average spans a fixed share of the steps so far, which suits a budget of any length.
         torch._foreach_lerp_(self._averaged, self._now, 1 / (1 + self.recipe.averaging * clock.step))
@@ -58,6 +52,24 @@ class Learner:
         if not math.isfinite(sum(values.values())):
             raise SmokeDataError(f"Training diverged at step {clock.step}. Train in a new folder, with another --seed.")
         return values
+
+
+def make_optimisers(network: Network, recipe: Recipe, pretrained: bool) -> list[torch.optim.Optimizer]:
+    """Muon takes the inner convolutions, if the recipe has it, and AdamW everything else."""
+    for_muon, for_adam = [], []
+    for part in network.children():
+        peak = recipe.rate * (recipe.backbone_rate if pretrained and part is network.backbone else 1)
+        mixing, others = [], []
+        for weight in part.parameters():
+            if weight.requires_grad:
+                is_mixing = weight.ndim == 4 and min(weight.shape[:2]) > 4 and part is not network.head
+                (mixing if is_mixing else others).append(weight)
+        if mixing:
+            group = {"params": mixing, "peak": peak * (recipe.muon or 1), "weight_decay": recipe.weight_decay}
+            (for_muon if recipe.muon else for_adam).append(group)
+        for_adam.append({"params": others, "peak": peak, "weight_decay": 0})
+    adam = torch.optim.AdamW(for_adam, betas=(0.9, 0.99), fused=True)
+    return [adam, Muon(for_muon)] if recipe.muon else [adam]
 
 
 def rate_share(recipe: Recipe, clock: Clock) -> float:
@@ -72,5 +84,3 @@ def freeze(network: Network, recipe: Recipe) -> None:
     for module in network.backbone.modules():
         if isinstance(module, nn.Conv2d) and module.groups > 1:
             module.requires_grad_(False)
-        if isinstance(module, nn.BatchNorm2d) and recipe.frozen_norm:
-            module.eval()

@@ -1,4 +1,4 @@
-"""Laying rendered plumes onto the terrain of a training crop, and things that are not smoke around them."""
+"""Laying rendered plumes onto the terrain of a training crop."""
 
 import cv2
 import numpy as np
@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 
 from smoke_data.datasets.images import Picture
 from smoke_data.detector.plumes import SHAPES, render_plume
+from smoke_data.inference.boxes import intersections
 
-SMALLEST, LARGEST = 9, 170
+SMALLEST, LARGEST = 10, 200
 VISIBLE = 7  # grey levels by which a plume must change the picture, or its box would teach the detector to guess
 
 
@@ -23,22 +24,17 @@ def find_skyline(picture: Picture, plume_height: float) -> NDArray:
 def paste_plume(crop: Picture, ridge: NDArray, taken: NDArray, rng: np.random.Generator) -> NDArray | None:
     """Start a plume at the point `ridge` or on the land below it. Returns its box, or None if it did not fit."""
     plume = render_plume(int(rng.integers(SHAPES)))
-    size = np.exp(rng.uniform(np.log(SMALLEST), np.log(min(LARGEST, 0.7 * crop.shape[0]))))
-    aspect = (plume.layers.shape[1] / plume.layers.shape[0] * rng.uniform(0.75, 1.4)) ** 0.5
+    size = np.exp(rng.uniform(np.log(SMALLEST), np.log(min(LARGEST, 0.75 * crop.shape[0]))))
+    aspect = (plume.layers.shape[1] / plume.layers.shape[0] * np.exp(rng.uniform(-0.35, 0.6))) ** 0.5
     width, height = max(4, round(size * aspect)), max(4, round(size / aspect))
     behind = rng.random() < 0.35
     ground = ridge[1] + (rng.uniform(0.05, 0.3) * height if behind else rng.exponential(12 + 0.2 * size))
     left, top = round(ridge[0] - plume.source * width), round(ground - height)
-    if behind:
-        height_seen = round(ridge[1] + 1 - top)
-    else:
-        height_seen = height
+    height_seen = round(ridge[1] + 1 - top) if behind else height
     margin = 1.5 + rng.uniform(0.02, 0.1, 4) * [width, height, width, height]
     box = np.array([left, top, left + width, top + height_seen]) + margin * [-1, -1, 1, 1]
     shown = box.clip(0, crop.shape[1::-1] * 2)
-    if np.prod(shown[2:] - shown[:2]) < 0.75 * np.prod(box[2:] - box[:2]):
-        return None
-    if ((taken[:, :2] < box[2:]) & (taken[:, 2:] > box[:2])).all(1).any():
+    if np.prod(shown[2:] - shown[:2]) < 0.75 * np.prod(box[2:] - box[:2]) or intersections(box[None], taken).any():
         return None
 
     layers = cv2.resize(plume.layers, (width, height), interpolation=cv2.INTER_AREA if size < 60 else 1)[:height_seen]
@@ -47,19 +43,6 @@ def paste_plume(crop: Picture, ridge: NDArray, taken: NDArray, rng: np.random.Ge
     colour = sky + rng.uniform(0, 0.9) * (sky.mean() - sky)
     colour *= rng.uniform(0.6, 1.2) * (1 + rng.uniform(-0.08, 0.09) * np.array([1, 0, -1.3]))
     return shown if blend(crop, layers, left, top, colour, np.exp(rng.uniform(-1.1, 1.2))) else None
-
-
-def paste_cloud(crop: Picture, ridge: NDArray, taken: NDArray, rng: np.random.Generator) -> None:
-    """The same texture, flat and clear of the ground, so that texture alone never gives a rendered plume away."""
-    layers = render_plume(int(rng.integers(SHAPES))).layers
-    layers = layers[: len(layers) * 2 // 3]
-    width = round(np.exp(rng.uniform(np.log(14), np.log(150))))
-    height = max(4, round(width * rng.uniform(0.12, 0.4)))
-    layers = cv2.resize(layers, (width, height), interpolation=cv2.INTER_AREA)
-    layers[..., 0] *= np.minimum(1, np.linspace(4, 0, height, dtype=np.float32))[:, None]
-    left, top = round(ridge[0] - width / 2), round(ridge[1] - height - 8 - rng.exponential(30))
-    if not ((taken[:, :2] < (left + width, top + height)) & (taken[:, 2:] > (left, top))).all(1).any():
-        blend(crop, layers, left, top, np.full(3, rng.uniform(190, 270)), np.exp(rng.uniform(-0.5, 2)))
 
 
 def blend(crop: Picture, layers: NDArray, left: int, top: int, colour: NDArray, density: float) -> bool:
@@ -76,18 +59,3 @@ def blend(crop: Picture, layers: NDArray, left: int, top: int, colour: NDArray, 
         return False
     patch[:] = mixed
     return True
-
-
-def draw_mast(crop: Picture, rng: np.random.Generator) -> None:
-    """Poles, cables and dishes stand in front of most tower cameras, and in front of the smoke."""
-    height, width = crop.shape[:2]
-    shade = (int(rng.choice([rng.integers(10, 70), rng.integers(60, 240)])),) * 3
-    x = rng.uniform(0, width)
-    for _ in range(rng.integers(1, 5)):
-        start = np.array([x + rng.normal(0, 10), rng.uniform(0, height)])
-        end = start + rng.normal(0, 1, 2) * ([8, 120] if rng.random() < 0.6 else [50, 40])
-        cv2.line(
-            crop, start.astype(int).tolist(), end.astype(int).tolist(), shade, int(rng.integers(1, 6)), cv2.LINE_AA
-        )
-        if rng.random() < 0.3:
-            cv2.circle(crop, start.astype(int).tolist(), int(rng.integers(3, 11)), shade, -1, cv2.LINE_AA)

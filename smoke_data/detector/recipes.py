@@ -20,17 +20,16 @@ class Recipe:
     stretch: float = 0.2
     rotation: float = 5.0
     colour: float = 1.0
-    rendered: float = 1.5  # rendered plumes tried for each 256 px of skyline
-    clouds: float = 0.4
-    masts: float = 0.2
+    rendered: float = 3.5  # rendered plumes tried for each 256 px of skyline
+    clutter: float = 0.4  # the share of crops with rendered clouds, and with things in front of the camera
 
     # How it learns.
     budget: Budget = field(default_factory=lambda: Budget(steps=8000))
     rate: float = 2e-3
     schedule: Literal["cosine", "stepwise"] = "cosine"
-    backbone_rate: float = 1.0  # a pretrained backbone's share of the rate
+    backbone_rate: float = 0.6  # a pretrained backbone's share of the rate
     frozen_stages: int = 1  # of a pretrained backbone
-    frozen_norm: bool = False
+    muon: float = 2
     weight_decay: float = 0.05
     averaging: float = 0.15  # the share of the steps so far that the moving average spans
 
@@ -52,9 +51,9 @@ PRESETS = {
         rotation=0,
         colour=0,
         rendered=0,
-        clouds=0,
-        masts=0,
+        clutter=0,
         budget=Budget(epochs=300),
+        muon=0,
         rate=1e-4,
         schedule="stepwise",
         weight_decay=0,

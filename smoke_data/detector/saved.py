@@ -1,6 +1,7 @@
 """A network's weights in a run's folder, and running it with torch."""
 
 import copy
+import itertools
 from pathlib import Path
 
 import safetensors.torch
@@ -36,7 +37,7 @@ def fold_norms(module: nn.Module) -> None:
     """Merge each batch norm into the convolution before it. For a module that will not learn any more."""
     for parent in list(module.modules()):
         children = list(parent.named_children())
-        for (first, convolution), (second, norm) in zip(children, children[1:], strict=False):
+        for (first, convolution), (second, norm) in itertools.pairwise(children):
             if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, first, fuse_conv_bn_eval(convolution.eval(), norm.eval()))
                 setattr(parent, second, getattr(norm, "act", nn.Identity()))  # timm's norms hold their activation

@@ -9,7 +9,7 @@ import torch
 
 from smoke_data.datasets.images import write_image
 from smoke_data.datasets.manifest import Dataset, open_dataset
-from smoke_data.datasets.sample import Sample, boxes_hash
+from smoke_data.datasets.sample import Sample, boxes_hash, class_names
 from smoke_data.detector.anchors import kmeans_anchors
 from smoke_data.detector.backbones import MobileBackbone
 from smoke_data.detector.crops import Batches
@@ -76,8 +76,8 @@ def train_detector(
     if from_scratch + bool(init) + bool(backbone_weights) > 1:
         raise SmokeDataError("Give only one of --init, --from-scratch and --backbone-weights.")
     data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
-    train, val = choose_samples(data, final)
-    classes = sorted({box.label for sample in train for box in sample.boxes or ()})
+    train, val = (sorted(part, key=lambda sample: sample.sha256) for part in choose_samples(data, final))
+    classes = class_names(train)
     card = Card(model, classes, size or recipe.size or working_size(train))
 
     torch.manual_seed(seed)

@@ -11,6 +11,11 @@ from smoke_data.files import write_json
 SEEN, EXPOSURE = "seen.txt", "exposure.json"
 
 
+def hashes(sample: Sample) -> set[str]:
+    """A release may have turned the image into a JPEG, and it is still the same image."""
+    return {sample.sha256, sample.converted_from or sample.sha256}
+
+
 @dataclass(frozen=True)
 class Exposure:
     """A run's own, together with that of its `--init` ancestors."""
@@ -21,8 +26,8 @@ class Exposure:
 
     def plus(self, train: Sequence[Sample], val: Sequence[Sample]) -> "Exposure":
         return Exposure(
-            self.trained | {sample.sha256 for sample in train},
-            self.validated | {sample.sha256 for sample in val},
+            self.trained | set().union(*map(hashes, train)),
+            self.validated | set().union(*map(hashes, val)),
             self.groups | {sample.group for sample in train},
         )
 

@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 import smoke_data
+from smoke_data.datasets.annotating import DESK
 from smoke_data.datasets.images import IMAGE_SUFFIXES
 from smoke_data.datasets.manifest import MANIFEST, edit_dataset, open_dataset
 from smoke_data.datasets.video import VIDEO_SUFFIXES
@@ -120,11 +121,11 @@ class Build:
 
     def keep_own_labels(self, outdated: Path) -> None:
         """Labels made inside the old dataset, with `annotate` or `review`, are in none of the recipe's files."""
-        own = {s.sha256: s.boxes for s in open_dataset(outdated).real() if s.boxes is not None and not s.labels_from}
+        own = {s.sha256: s for s in open_dataset(outdated).real() if s.labels_from in (None, DESK)}
         with edit_dataset(self.dataset) as data:
             for sample in data.real():
-                if sample.boxes is None and sample.sha256 in own:
-                    data.update(sample, boxes=own[sample.sha256])
+                if (old := own.get(sample.sha256)) and old.boxes is not None:
+                    data.update(sample, boxes=old.boxes, labels_from=old.labels_from)
 
     def split(self, options: Options) -> object:
         settings = self.fingerprint(options)

@@ -12,7 +12,7 @@ from smoke_data.datasets.sample import Sample, Split
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath, write_text
 from smoke_data.inference.evaluation import Evaluation, intervals, per_camera, per_size
-from smoke_data.inference.exposure import Exposure, read_exposure
+from smoke_data.inference.exposure import Exposure, hashes, read_exposure
 from smoke_data.inference.metrics import Outcomes
 from smoke_data.parallel import map_ahead
 from smoke_data.progress import track
@@ -66,8 +66,8 @@ def evaluate(
 
 def refuse_known_images(samples: Sequence[Sample], exposure: Exposure, split: Split, run: Path) -> None:
     barred = {"train": set(), "val": exposure.trained, "test": exposure.trained | exposure.validated}[split]
-    if known := [sample for sample in samples if sample.sha256 in barred]:
-        use = "trained on" if known[0].sha256 in exposure.trained else "chose its weights on"
+    if known := [sample for sample in samples if hashes(sample) & barred]:
+        use = "trained on" if hashes(known[0]) & exposure.trained else "chose its weights on"
         raise SmokeDataError(
             f"{run}, or a run it started from, {use} {len(known)} of the {len(samples)} {split} images, such as "
             f"{known[0].source}, so a score would mean nothing. Evaluate on other images, or train again on this split."

@@ -1,0 +1,48 @@
+import numpy as np
+
+from smoke_data import Box, Recipe, Sample
+from smoke_data.detector.crops import choose_view, move_boxes, warp
+from smoke_data.detector.frames import Frame, working_size
+from smoke_data.detector.pasting import find_skyline, paste_plume
+from smoke_data.inference.tiles import shrink
+
+
+def extent(mask):
+    rows, columns = np.nonzero(mask)
+    return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+
+
+def test_boxes_follow_the_pixels_through_any_view():
+    picture = np.zeros((480, 640, 3), np.uint8)
+    picture[200:240, 300:370] = 255
+    frame = Frame(picture, shrink(picture, 320), np.array([[0.0, 300, 200, 370, 240]]), np.zeros((0, 2)))
+    rng, shape = np.random.default_rng(0), np.array([192, 160])
+    for _ in range(50):
+        matrix = choose_view(frame, shape, True, Recipe(rotation=0), rng)
+        [box] = move_boxes(frame.boxes, matrix, shape)
+        assert box[0] == 0
+        np.testing.assert_allclose(box[1:], extent(warp(frame, matrix, shape)[..., 0] > 127), atol=1)
+
+
+def test_a_rendered_plume_is_visible_and_inside_its_box():
+    view = np.full((160, 192, 3), 200, np.uint8)
+    view[80:] = 60
+    skyline, rng, pasted = find_skyline(view, 0.55), np.random.default_rng(0), 0
+    assert np.abs(skyline[:, 1] - 80).max() <= 1
+    for _ in range(60):
+        crop = view.copy()
+        box = paste_plume(crop, rng.choice(skyline), np.zeros((0, 4)), rng)
+        if box is None:
+            assert (crop == view).all()
+        else:
+            changed = extent(np.abs(crop.astype(int) - view).max(2) > 5)
+            assert (changed[:2] >= box[:2]).all() and (changed[2:] <= box[2:]).all()
+            pasted += 1
+    assert pasted > 20
+
+
+def test_the_working_size_grows_only_for_small_plumes():
+    def size(width, plume):
+        return working_size([Sample("a", "a", "a", "a", width, 200, "g", boxes=(Box("smoke", (0, 0, plume, plume)),))])
+
+    assert (size(320, 4), size(3072, 190), size(3072, 32), size(3072, 8)) == (320, 640, 1536, 3072)

@@ -1,0 +1,134 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from torchvision.datasets import VOCDetection
+
+import smoke_data
+from smoke_data.datasets.manifest import edit_dataset
+from smoke_data.workflows import demo, scenery
+from smoke_data.workflows.recipe_file import read_recipe
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+def small_demo(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(demo, "CAMERAS", 6)
+        patch.setattr(scenery, "SECONDS", 7)
+        return smoke_data.demo(folder, gan_steps=3, detector_steps=2)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("démo with spaces")
+    return folder, small_demo(folder)
+
+
+@pytest.fixture
+def recipe(built, tmp_path):
+    return shutil.copytree(built[0], tmp_path / "moved") / "demo.toml"
+
+
+def edit(recipe, old, new):
+    assert old in recipe.read_text()
+    recipe.write_text(recipe.read_text().replace(old, new))
+
+
+def test_the_demo_runs_every_stage_and_says_that_it_is_rendered(built):
+    folder, result = built
+    assert result.ran[-8:] == [
+        "import",
+        "split",
+        "train-gan",
+        "translate",
+        "filter",
+        "release",
+        "train-detector",
+        "evaluate",
+    ]
+    assert "rendered" in str(result)
+    assert all(path.exists() for name, path in result.outputs.items() if name != "drawn boxes")
+    assert len(VOCDetection(folder / "release", image_set="test")) == result.scores["images"] > 0
+
+
+def test_two_builds_in_different_folders_give_the_same_release(built, tmp_path):
+    small_demo(tmp_path)
+    first, second = (
+        {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+        for root in (built[0] / "release", tmp_path / "release")
+    )
+    assert len(first) > 80 and first == second
+    assert (built[0] / "gan/GA.pth").read_bytes() == (tmp_path / "gan/GA.pth").read_bytes()
+
+
+def test_a_build_with_nothing_to_do_and_the_help_load_no_torch(recipe):
+    code = "import sys, smoke_data.cli; assert not smoke_data.build(sys.argv[1]).ran; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code, recipe], check=True)
+
+
+def test_a_changed_detector_redoes_only_the_detector_and_keeps_the_old_one(cli, recipe):
+    edit(recipe, "steps = 2", "steps = 1")
+    assert cli("build", recipe)["ran"] == ["train-detector", "evaluate"]
+    assert (recipe.parent / "replaced/detector-1/weights.safetensors").exists()
+    assert cli("build", recipe)["ran"] == []
+
+
+def test_a_corrected_label_reaches_the_release(cli, recipe):
+    sample = next(s for s in smoke_data.open_dataset(recipe.parent / "dataset").usable("test") if s.boxes)
+    (recipe.parent / "labels" / f"{sample.id}.json").write_text(f'{{"imagePath": "{sample.id}.jpg", "shapes": []}}')
+    ran = cli("build", recipe)["ran"]
+    assert "extract" not in ran and "evaluate" in ran
+    assert smoke_data.open_dataset(recipe.parent / "release").samples[sample.id].boxes == ()
+    assert [path.name for path in (recipe.parent / "replaced").iterdir()] == ["release-1"]
+
+
+def test_a_lost_source_leaves_the_dataset_and_own_labels_stay(cli, recipe):
+    recipe.write_text(recipe.read_text().partition("[train-gan]")[0])
+    with edit_dataset(recipe.parent / "dataset") as data:
+        own = next(sample for sample in data.real() if sample.source == "camera-01.mp4")
+        data.update(own, boxes=(box := smoke_data.Box("smoke", (1, 2, 30, 40)),), labels_from=None)
+    for path in [*recipe.parent.rglob("camera-00*"), *recipe.parent.glob(f"labels/{own.id}.*")]:
+        if path.parent.name in ("labels", "spring-summer"):
+            path.unlink()
+    cli("build", recipe)
+    released = smoke_data.open_dataset(recipe.parent / "release").samples
+    assert "camera-00.mp4" not in {sample.source for sample in released.values()}
+    assert released[own.id].boxes == (box,)
+    assert (recipe.parent / "replaced/dataset-1/manifest.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("steps = 2", "stepz = 2", "Did you mean steps?"),
+        ("steps = 2", "steps = 'many'", "must be a whole number"),
+        ("steps = 2", "steps = 2\nminutes = 1", "exactly one"),
+        ("[split]", "[splits]", "Did you mean split?"),
+        ('"labels"', '"absent"', "absent does not exist"),
+        ('"labels"', '"."', "holds the build's own output"),
+        ("[split]", "[split", "TOML"),
+    ],
+)
+def test_a_mistake_in_the_recipe_is_named_before_any_work(cli, recipe, old, new, message):
+    before = (recipe.parent / "build.json").read_bytes()
+    edit(recipe, old, new)
+    assert message in cli.fails("build", recipe)
+    assert (recipe.parent / "build.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["laptop.toml", "meda-paper.toml"])
+def test_the_shipped_recipes_are_valid(name, tmp_path):
+    for folder in (
+        "videos",
+        "labelled",
+        "clear",
+        "cameras.csv",
+        "../landscapes/spring-summer",
+        "../landscapes/autumn-winter",
+    ):
+        (tmp_path / "footage" / folder).mkdir(parents=True)
+    plan = read_recipe(Path(shutil.copy(REPOSITORY / "recipes" / name, tmp_path)))
+    assert plan.stages["train-detector"]["budget"].minutes is None
