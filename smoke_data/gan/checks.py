@@ -26,6 +26,7 @@ CHECKS = (
     Check("plume_contrast", 0.8, 1.0, "plume erased or faded"),
     Check("plume_shape", 0.9, 1.0, "plume erased or faded"),
     Check("veil", 10.0, 0.0, "smoke invented"),
+    Check("streaks", 0.5, 0.0, "artefacts"),
 )
 
 

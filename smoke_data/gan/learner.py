@@ -88,7 +88,7 @@ class Learner:
         made = [maps.detach() for maps in fake[side]]
         if self.recipe.pool:
             made = self.generators[side].look(self.pools[side].exchange(made[0]))
-        count, untranslated = self.recipe.batch, self.recipe.untranslated
+        count, untranslated = self.recipe.batch, self.recipe.untranslated[side]
         shown = [
             torch.cat([target, source[:untranslated], translated[untranslated:]])
             for target, source, translated in zip(real[1 - side], real[side], made, strict=True)

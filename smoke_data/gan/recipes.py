@@ -23,7 +23,7 @@ class GanRecipe:
     pool: int
     # Of the fakes that a discriminator sees, this many are untranslated images. It then never forgets how the seasons
     # differ, and the generator has to reach a clear example of the season.
-    untranslated: int
+    untranslated: tuple[int, int]  # into autumn-winter, and back
     averaging: float  # the saved weights average about this share of the steps so far
 
 
@@ -43,7 +43,7 @@ PRESETS = {
         plume=10,
         edges=0,
         pool=50,
-        untranslated=0,
+        untranslated=(0, 0),
         averaging=0,
     ),
     "fast": GanRecipe(
@@ -61,7 +61,7 @@ PRESETS = {
         plume=1,
         edges=10,
         pool=0,
-        untranslated=1,
+        untranslated=(1, 1),
         averaging=0.1,
     ),
 }

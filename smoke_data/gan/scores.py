@@ -28,6 +28,7 @@ def score_translation(original: Picture, translated: Picture, boxes: Sequence[Bo
         "sharpness": sharpness(before, after),
         "pattern": pattern(before, after),
         "holes": holes(small_original, small_translated),
+        "streaks": streaks(small_original, small_translated),
         "veil": veil(small_original, small_translated),
     }
     if boxes:
@@ -96,6 +97,14 @@ def holes(original: Floats, translated: Floats) -> float:
     before, after = original.max(axis=2), translated.max(axis=2)
     black = (after < 20) & (before > 15 + 2.5 * after)
     return float(cv2.erode(black.astype(np.uint8), np.ones((2, 2), np.uint8)).mean())
+
+
+def streaks(original: Floats, translated: Floats) -> float:
+    """The steepest changes of hue that the original's own edges do not explain, relative to the mean change."""
+    change = translated - original
+    hue, scene = smooth(change - grey(change)[..., None], 1.5), smooth(original, 1.5)
+    new, old = (cv2.morphologyEx(x, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(axis=2) for x in (hue, scene))
+    return float(np.percentile(new - smooth(old, 1.5), 99.8).clip(min=0) / (np.abs(change).mean() + 2))
 
 
 def veil(original: Floats, translated: Floats) -> float:

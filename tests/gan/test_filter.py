@@ -21,6 +21,7 @@ CASES = {
     "moved": (np.roll(SOUND, 6, axis=0), "structure damaged"),
     "checkerboard": (SOUND + 8 * ((DOWN + ACROSS) % 2), "artefacts"),
     "hole": (SOUND * (np.hypot(DOWN - 150, ACROSS - 200) > 6), "artefacts"),
+    "streak": (SOUND + (abs(ACROSS - 200) < 3) * np.array([-30, 5, 50]), "artefacts"),
     "copy": (ORIGINAL, "no real change"),
 }
 
