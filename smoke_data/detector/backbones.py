@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 from torch import Tensor, nn
@@ -44,7 +45,7 @@ class MobileBackbone(Backbone):
     def __init__(self) -> None:
         import timm  # slow to load, and the paper's networks do not need it
 
-        net = timm.create_model(PRETRAINED)
+        net: Any = timm.create_model(PRETRAINED)
         parts = {"conv_stem": net.conv_stem, "bn1": net.bn1} | {f"blocks.{i}": net.blocks[i] for i in range(4)}
         stem, norm, first, *rest = parts.values()
         super().__init__([nn.Sequential(stem, norm, first), *rest], (32, 64, 96, 128))

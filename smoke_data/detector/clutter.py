@@ -33,8 +33,8 @@ def cloud_over(crop: Picture, horizon: float, plumes: NDArray, rng: np.random.Ge
     across = (np.arange(width) - rng.uniform(0, width)) * distance * np.exp(rng.uniform(-2.3, -0.7))
     along = distance * rng.uniform(40, 160)
     slant = np.exp(rng.uniform(-1.5, 0)) * (across + rng.normal(0, 1.2) * along), along + rng.normal(0, 0.2) * across
-    grid = (axis.astype(np.float32) for axis in slant)
-    noise = cv2.remap(texture(int(rng.integers(TEXTURES))), *grid, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    x, y = (axis.astype(np.float32) for axis in slant)
+    noise = cv2.remap(texture(int(rng.integers(TEXTURES))), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     depth = np.maximum(noise[..., 0] + rng.uniform(-0.8, 1), 0) * np.minimum(1, above / rng.uniform(10, 60))
     layers = cv2.merge([depth.astype(np.float32), 1 + rng.uniform(0.02, 0.15) * noise[..., 1]])
     blend(sky, layers, 0, 0, rng.uniform(150, 260) + rng.normal(0, 4, 3), np.exp(rng.uniform(-1.2, 0.8)))

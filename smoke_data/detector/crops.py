@@ -58,7 +58,8 @@ class Batches:
 def choose_view(frame: Frame, shape: NDArray, on_plume: bool, recipe: Recipe, rng: np.random.Generator) -> NDArray:
     """The (2, 3) affine map from the frame to a crop of `shape`, a width and a height."""
     extent = np.array(frame.picture.shape[1::-1])
-    zoom = np.exp(rng.uniform(*np.log(recipe.zoom)))
+    least = np.clip(0.85 * (shape / extent).min(), *recipe.zoom)  # or much of a large crop would be padding
+    zoom = np.exp(rng.uniform(np.log(least), np.log(recipe.zoom[1])))
     stretch = np.exp(rng.uniform(-1, 1) * recipe.stretch * np.array([1, -1]))
     slack = 0.4 * shape
     if on_plume:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.grad import conv2d_weight
 
 
 class Depthwise(torch.autograd.Function):
@@ -31,7 +32,7 @@ class Depthwise(torch.autograd.Function):
         for_features = functional.conv2d(spread, weight.flip(2, 3), padding=padding, groups=groups)
         for_weight = None
         if ctx.needs_input_grad[1]:
-            for_weight = nn.grad.conv2d_weight(features, weight.shape, gradient, ctx.stride, padding, groups=groups)
+            for_weight = conv2d_weight(features, weight.shape, gradient, ctx.stride, padding, groups=groups)
         return for_features, for_weight, gradient.sum((0, 2, 3)) if ctx.needs_input_grad[2] else None, None
 
 

@@ -12,6 +12,7 @@ from smoke_data.datasets.images import Picture, read_image
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.sample import Sample
 from smoke_data.detector.pasting import find_skyline
+from smoke_data.detector.recipes import Recipe
 from smoke_data.inference.tiles import shrink
 
 CACHE_BYTES = 3 * 2**30
@@ -42,17 +43,18 @@ class Frames:
     """Decodes on demand and keeps what fits in memory, so a dataset may be larger than that."""
 
     def __init__(
-        self, dataset: Dataset, samples: Sequence[Sample], classes: Sequence[str], size: int, balance: float
+        self, dataset: Dataset, samples: Sequence[Sample], classes: Sequence[str], size: int, recipe: Recipe
     ) -> None:
         self.dataset, self.samples, self.classes, self.size = dataset, samples, classes, size
         self.load = lru_cache(max(8, CACHE_BYTES // (3 * size * size)))(self._load)
-        bases = defaultdict(list)
+        bases: dict[str, list[float]] = defaultdict(list)
         for sample in samples:
             bases[sample.group] += [box.xyxy[3] / sample.height for box in sample.boxes or ()]
         self.plume_heights = {group: float(np.median(heights)) for group, heights in bases.items() if heights}
         # A camera with many frames shows little more than one with few.
         frames_in = Counter(sample.group for sample in samples)
-        chances = np.array([frames_in[sample.group] ** -balance for sample in samples])
+        chances = np.array([frames_in[sample.group] ** -recipe.balance for sample in samples], float)
+        chances *= [recipe.synthetic if sample.synthetic else 1 for sample in samples]
         self._any = np.cumsum(chances)
         self._with_boxes = np.cumsum(chances * [bool(sample.boxes) for sample in samples])
 

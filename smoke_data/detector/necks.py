@@ -46,9 +46,10 @@ class LightPyramid(nn.Module):
             for given, width in zip(inputs, widths, strict=True)
         )
         self.narrow = nn.ModuleList(nn.Conv2d(widths[i + 1], widths[i], 1) for i in range(len(widths) - 1))
-        self.mix = nn.ModuleList(nn.Sequential(ConvBlock(width, width, 3, activation=nn.ReLU)) for width in widths)
-        for mix, width in zip(self.mix[1:], widths[1:], strict=True):
+        mixers = [nn.Sequential(ConvBlock(width, width, 3, activation=nn.ReLU)) for width in widths]
+        for mix, width in zip(mixers[1:], widths[1:], strict=True):
             mix.append(ConvBlock(width, width, 3, dilation=2, activation=nn.ReLU))  # to see where a faint plume ends
+        self.mix = nn.ModuleList(mixers)
 
     def forward(self, levels: list[Tensor]) -> list[Tensor]:
         outputs: list[Tensor] = []

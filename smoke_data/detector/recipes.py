@@ -13,8 +13,9 @@ class Recipe:
 
     # What the network sees.
     size: int | None = None  # the long side that frames are shrunk to; None chooses it from the boxes
-    batches: tuple[tuple[int, int, int], ...] = ((16, 192, 160), (16, 192, 160), (6, 352, 288))  # count, width, height
+    batches: tuple[tuple[int, int, int], ...] = ((16, 192, 160), (7, 320, 256), (4, 448, 320))  # count, width, height
     balance: float = 0.7  # 0 draws every frame equally often, and 1 every camera
+    synthetic: float = 0.3  # how often a translation is drawn, against 1 for a real image
     on_plume: float = 0.5  # the share of crops that are placed on a labelled plume
     zoom: tuple[float, float] = (0.45, 1.6)
     stretch: float = 0.2
@@ -25,11 +26,10 @@ class Recipe:
 
     # How it learns.
     budget: Budget = field(default_factory=lambda: Budget(steps=8000))
-    rate: float = 2e-3
+    rate: float = 2e-3  # AdamW's
+    muon_rate: float = 4e-3  # for the inner convolutions; 0 leaves them to AdamW
     schedule: Literal["cosine", "stepwise"] = "cosine"
     backbone_rate: float = 0.6  # a pretrained backbone's share of the rate
-    frozen_stages: int = 1  # of a pretrained backbone
-    muon: float = 2
     weight_decay: float = 0.05
     averaging: float = 0.15  # the share of the steps so far that the moving average spans
 
@@ -45,6 +45,7 @@ PRESETS = {
         size=640,
         batches=((4, 640, 640),),
         balance=0,
+        synthetic=1,
         on_plume=0,
         zoom=(1, 1),
         stretch=0,
@@ -53,7 +54,7 @@ PRESETS = {
         rendered=0,
         clutter=0,
         budget=Budget(epochs=300),
-        muon=0,
+        muon_rate=0,
         rate=1e-4,
         schedule="stepwise",
         weight_decay=0,

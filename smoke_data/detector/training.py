@@ -50,7 +50,8 @@ class DetectorRun:
         return (
             f"Trained on {self.real_images} real and {self.synthetic_images} synthetic images for {self.steps} steps "
             f"in {self.seconds:.0f} s{', stopping early' * self.stopped_early}.\n"
-            f"Kept step {self.kept_step} in {self.folder}: {val}, threshold {self.threshold:.2f} ({self.threshold_from})."
+            f"Kept step {self.kept_step} in {self.folder}: {val}, "
+            f"threshold {self.threshold:.2f} ({self.threshold_from})."
         )
 
 
@@ -104,9 +105,7 @@ def train_detector(
     with start_run(out, settings, exposure.trained, resume=resume) as run:
         if run.result is None:
             exposure.save(run.folder)
-            batches = Batches(
-                Frames(data, train, classes, card.size, recipe.balance), recipe, seed, smoke_class(classes)
-            )
+            batches = Batches(Frames(data, train, classes, card.size, recipe), recipe, seed, smoke_class(classes))
             draw_examples(batches, run.folder / "samples.jpg")
             clock.steps_per_epoch = max(1, round(len(train) / np.mean([count for count, _, _ in recipe.batches])))
             selector = Selector(data, val, card, recipe, run.folder)

@@ -7,7 +7,6 @@ MOST_CANDIDATES = 3000
 MOST_DETECTIONS = 100
 SAME_PLUME_IOU = 0.35
 VOTING_IOU = 0.5
-CONTAINED = 0.8
 
 
 def areas(boxes: NDArray) -> NDArray:
@@ -32,7 +31,7 @@ def merge_candidates(rows: NDArray) -> NDArray:
     Smoke has no sharp outline, so the mean of the boxes that agree is better placed than the best one alone.
     """
     rows = rows[np.argsort(-rows[:, 4], kind="stable")[:MOST_CANDIDATES]]
-    kept = []
+    kept: list[list[float]] = []
     while len(rows) and len(kept) < MOST_DETECTIONS:
         overlap = pairwise_iou(rows[:1], rows)[0] * (rows[:, 5] == rows[0, 5])
         overlap[0] = 1

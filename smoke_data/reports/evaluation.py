@@ -69,7 +69,7 @@ def plot_curve(result: Evaluation, outcomes: Outcomes) -> str:
     figure = Figure(figsize=(5, 3.8), layout="constrained")
     axes = figure.add_subplot(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02))
     axes.plot(recall, precision, label="IoU 0.5")
-    axes.plot([result.recall], [result.precision], "o", label=f"threshold {result.threshold:.2f}")
+    axes.plot(result.recall or 0, result.precision or 0, "o", label=f"threshold {result.threshold:.2f}")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left")
     svg = io.StringIO()

@@ -98,10 +98,13 @@ class Build:
             value_hash([stage, self.portable(options)]): self.file_stamps(options)
             for stage, options in self.plan.sources
         }
-        before, outdated = self.state.get("sources", {}) if (self.dataset / MANIFEST).exists() else {}, None
-        if not all(key in now and only_grew(files, now[key]) for key, files in before.items()):
-            before, outdated = {}, self.retire(self.dataset)
-            self.state = {"outdated": outdated.name}
+        before = self.state.get("sources", {}) if (self.dataset / MANIFEST).exists() else {}
+        # `import` lets a label file correct its boxes only from the place where it first found that file.
+        home = value_hash(self.folder.resolve())
+        at_home = self.state.setdefault("home", home) == home
+        if not all(key in now and only_grew(files, now[key], at_home) for key, files in before.items()):
+            before, self.state = {}, {"home": home}
+            self.remember("outdated", self.retire(self.dataset).name)
         done, changed = dict(before), False
         for stage, options in self.plan.sources:
             key = value_hash([stage, self.portable(options)])
@@ -211,10 +214,8 @@ class Build:
         write_json(self.folder / STATE, self.state)
 
 
-def only_grew(before: dict[str, list[int]], now: dict[str, list[int]]) -> bool:
-    """Whether every file is still there, and only label files and tables were edited."""
-    footage = IMAGE_SUFFIXES | VIDEO_SUFFIXES
-    return all(
-        name in now and (now[name] == stamp or Path(name).suffix.lower() not in footage)
-        for name, stamp in before.items()
-    )
+def only_grew(before: dict[str, list[int]], now: dict[str, list[int]], labels_may_change: bool) -> bool:
+    """Whether every file is still there, and no image or video has changed."""
+    edited = {Path(name).suffix.lower() for name in before if now.get(name) != before[name]}
+    allowed = edited.isdisjoint(IMAGE_SUFFIXES | VIDEO_SUFFIXES) if labels_may_change else not edited
+    return allowed and before.keys() <= now.keys()

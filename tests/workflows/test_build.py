@@ -18,7 +18,7 @@ def small_demo(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(demo, "CAMERAS", 6)
         patch.setattr(scenery, "SECONDS", 7)
-        return smoke_data.demo(folder, gan_steps=3, detector_steps=2)
+        return smoke_data.demo(folder, gan_steps=25, detector_steps=3)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def test_the_demo_runs_every_stage_and_says_that_it_is_rendered(built):
     ]
     assert "rendered" in str(result)
     assert all(path.exists() for name, path in result.outputs.items() if name != "drawn boxes")
-    assert len(VOCDetection(folder / "release", image_set="test")) == result.scores["images"] > 0
+    assert len(VOCDetection(folder / "release", "2007", "test")) == result.scores["images"] > 0
 
 
 def test_two_builds_in_different_folders_give_the_same_release(built, tmp_path):
@@ -60,6 +60,7 @@ def test_two_builds_in_different_folders_give_the_same_release(built, tmp_path):
         {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
         for root in (built[0] / "release", tmp_path / "release")
     )
+    assert any(sample.synthetic for sample in smoke_data.open_dataset(tmp_path / "release").samples.values())
     assert len(first) > 80 and first == second
     assert (built[0] / "gan/GA.pth").read_bytes() == (tmp_path / "gan/GA.pth").read_bytes()
 
@@ -70,19 +71,19 @@ def test_a_build_with_nothing_to_do_and_the_help_load_no_torch(recipe):
 
 
 def test_a_changed_detector_redoes_only_the_detector_and_keeps_the_old_one(cli, recipe):
-    edit(recipe, "steps = 2", "steps = 1")
+    edit(recipe, "steps = 3", "steps = 1")
     assert cli("build", recipe)["ran"] == ["train-detector", "evaluate"]
     assert (recipe.parent / "replaced/detector-1/weights.safetensors").exists()
     assert cli("build", recipe)["ran"] == []
 
 
-def test_a_corrected_label_reaches_the_release(cli, recipe):
-    sample = next(s for s in smoke_data.open_dataset(recipe.parent / "dataset").usable("test") if s.boxes)
-    (recipe.parent / "labels" / f"{sample.id}.json").write_text(f'{{"imagePath": "{sample.id}.jpg", "shapes": []}}')
-    ran = cli("build", recipe)["ran"]
-    assert "extract" not in ran and "evaluate" in ran
-    assert smoke_data.open_dataset(recipe.parent / "release").samples[sample.id].boxes == ()
-    assert [path.name for path in (recipe.parent / "replaced").iterdir()] == ["release-1"]
+def test_a_corrected_label_reaches_the_release_also_after_a_move(cli, recipe):
+    plumes = [sample for sample in smoke_data.open_dataset(recipe.parent / "dataset").usable("test") if sample.boxes]
+    for sample, just_moved in (plumes[0], True), (plumes[1], False):
+        (recipe.parent / f"labels/{sample.id}.json").write_text(f'{{"imagePath": "{sample.id}.jpg", "shapes": []}}')
+        ran = cli("build", recipe)["ran"]
+        assert "evaluate" in ran and ("extract" in ran) == just_moved
+        assert smoke_data.open_dataset(recipe.parent / "release").samples[sample.id].boxes == ()
 
 
 def test_a_lost_source_leaves_the_dataset_and_own_labels_stay(cli, recipe):
@@ -103,9 +104,9 @@ def test_a_lost_source_leaves_the_dataset_and_own_labels_stay(cli, recipe):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("steps = 2", "stepz = 2", "Did you mean steps?"),
-        ("steps = 2", "steps = 'many'", "must be a whole number"),
-        ("steps = 2", "steps = 2\nminutes = 1", "exactly one"),
+        ("steps = 3", "stepz = 2", "Did you mean steps?"),
+        ("steps = 3", "steps = 'many'", "must be a whole number"),
+        ("steps = 3", "steps = 3\nminutes = 1", "exactly one"),
         ("[split]", "[splits]", "Did you mean split?"),
         ('"labels"', '"absent"', "absent does not exist"),
         ('"labels"', '"."', "holds the build's own output"),
