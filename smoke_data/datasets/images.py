@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath, replacing
 
-Picture = NDArray[np.uint8]
+Picture = NDArray  # uint8, which OpenCV's type hints cannot promise
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif"})
 MAX_PIXELS = 120_000_000
 DECODERS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF")
