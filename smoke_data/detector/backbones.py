@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from smoke_data.detector.blocks import C3, SPPF, ConvBlock
 from smoke_data.detector.depthwise import speed_up_depthwise
 from smoke_data.errors import SmokeDataError
-from smoke_data.training.pretrained import download_weights
 
 PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
 
@@ -52,9 +51,8 @@ class MobileBackbone(Backbone):
         self.published_names = parts
         speed_up_depthwise(self)
 
-    def load_pretrained(self, file: Path | None) -> None:
-        """Load ImageNet weights from timm's `model.safetensors`: the given copy, or else the hub's."""
-        file = file or download_weights(PRETRAINED)
+    def load_pretrained(self, file: Path) -> None:
+        """Load ImageNet weights from timm's `model.safetensors`."""
         try:
             weights = safetensors.torch.load_file(file)
             for name, part in self.published_names.items():

@@ -12,6 +12,7 @@ from smoke_data.detector.colour import jitter_colour, jitter_tone
 from smoke_data.detector.frames import Frame, Frames
 from smoke_data.detector.pasting import paste_plume
 from smoke_data.detector.recipes import Recipe
+from smoke_data.inference.contrast import lift_contrast
 from smoke_data.inference.tiles import PADDING
 
 
@@ -52,7 +53,8 @@ class Batches:
             draw_mast(crop, rng)
         if rng.random() < recipe.clutter:
             paste_foreground(crop, self.frames.draw(rng, with_boxes=False), boxes[:, 1:], rng)
-        return jitter_colour(crop, recipe.colour, rng), boxes
+        crop = jitter_colour(crop, recipe.colour, rng)
+        return lift_contrast(crop) if recipe.lift_contrast else crop, boxes
 
 
 def choose_view(frame: Frame, shape: NDArray, on_plume: bool, recipe: Recipe, rng: np.random.Generator) -> NDArray:

@@ -1,5 +1,6 @@
 """The training images at the working scale, and how often each is drawn."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,7 +47,8 @@ class Frames:
         self, dataset: Dataset, samples: Sequence[Sample], classes: Sequence[str], size: int, recipe: Recipe
     ) -> None:
         self.dataset, self.samples, self.classes, self.size = dataset, samples, classes, size
-        self.load = lru_cache(max(8, CACHE_BYTES // (3 * size * size)))(self._load)
+        capacity = max(8, CACHE_BYTES // (3 * size * size))
+        self.load, self.fit_in_memory = lru_cache(capacity)(self._load), len(samples) <= capacity
         bases: dict[str, list[float]] = defaultdict(list)
         for sample in samples:
             bases[sample.group] += [box.xyxy[3] / sample.height for box in sample.boxes or ()]
@@ -64,7 +66,9 @@ class Frames:
 
     def _load(self, index: int) -> Frame:
         sample = self.samples[index]
-        picture = shrink(read_image(self.dataset.path(sample)), self.size)
+        scale = self.size / max(sample.width, sample.height)
+        needed = math.ceil(sample.width * scale), math.ceil(sample.height * scale)
+        picture = shrink(read_image(self.dataset.path(sample), at_least=needed), self.size)
         boxes = np.array([[self.classes.index(box.label), *box.xyxy] for box in sample.boxes or ()], float)
         boxes = boxes.reshape(-1, 5) * [1, *[picture.shape[1] / sample.width, picture.shape[0] / sample.height] * 2]
         height = self.plume_heights.get(sample.group)

@@ -26,10 +26,13 @@ def fit(learner: Learner, batches: Batches, selector: Selector, clock: Clock, ru
         "selector": selector,
         "clock": clock,
     }
+    if clock.budget.minutes:
+        duration = selector.fit_into(60 * clock.budget.minutes, learner.average, learner.device)
+        clock.reserved_seconds = duration + SECONDS_TO_FINISH
     run.load_checkpoint(parts)
     losses, saved_at = defaultdict(list), clock.seconds
-    # On a CPU the network already fills every core, and a thread beside it would only stall its workers.
-    feed = map if learner.device.type == "cpu" else map_ahead
+    # On a CPU the network fills every core, and threads beside it pay only while there are images to decode.
+    feed = map if learner.device.type == "cpu" and batches.frames.fit_in_memory else map_ahead
     with progress_bar("Training the detector") as update:
         for pictures, targets in feed(batches, itertools.count(clock.step)):
             for name, value in learner.step(pictures, targets, clock).items():
@@ -38,13 +41,11 @@ def fit(learner: Learner, batches: Batches, selector: Selector, clock: Clock, ru
             progress, since_check = clock.progress, clock.step - (run.rows[-1]["step"] if run.rows else 0)
             checking = progress >= 1 or (selector.is_due(progress) and since_check >= FEWEST_STEPS_BETWEEN_CHECKS)
             if checking:
-                started = clock.seconds
                 scores = selector.check(learner.average, learner.device, clock.step, progress)
-                clock.reserved_seconds = clock.seconds - started + SECONDS_TO_FINISH
                 means = {name: fmean(values) for name, values in losses.items()}
                 run.log(step=clock.step, seconds=round(clock.seconds, 1), **means, **scores)
                 losses.clear()
-                if progress >= 1 or selector.exhausted:
+                if clock.progress >= 1 or selector.exhausted:
                     return
             if checking or clock.seconds - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
                 run.save_checkpoint(parts)

@@ -23,6 +23,7 @@ class Recipe:
     colour: float = 1.0
     rendered: float = 3.5  # rendered plumes tried for each 256 px of skyline
     clutter: float = 0.4  # the share of crops with rendered clouds, and with things in front of the camera
+    lift_contrast: bool = True
 
     # How it learns.
     budget: Budget = field(default_factory=lambda: Budget(steps=8000))
@@ -53,6 +54,7 @@ PRESETS = {
         colour=0,
         rendered=0,
         clutter=0,
+        lift_contrast=False,
         budget=Budget(epochs=300),
         muon_rate=0,
         rate=1e-4,

@@ -11,7 +11,7 @@ from smoke_data.datasets.images import write_image
 from smoke_data.datasets.manifest import Dataset, open_dataset
 from smoke_data.datasets.sample import Sample, boxes_hash, class_names
 from smoke_data.detector.anchors import kmeans_anchors
-from smoke_data.detector.backbones import MobileBackbone
+from smoke_data.detector.backbones import PRETRAINED, MobileBackbone
 from smoke_data.detector.crops import Batches
 from smoke_data.detector.frames import Frames, working_size
 from smoke_data.detector.heads import AnchorHead
@@ -19,6 +19,7 @@ from smoke_data.detector.learner import Learner
 from smoke_data.detector.loop import fit
 from smoke_data.detector.models import Network, build_network
 from smoke_data.detector.recipes import Recipe, find_recipe
+from smoke_data.detector.samples import choose_samples
 from smoke_data.detector.saved import WEIGHTS, load_network
 from smoke_data.detector.validation import Selector
 from smoke_data.errors import SmokeDataError
@@ -28,7 +29,8 @@ from smoke_data.inference.exposure import Exposure, read_exposure
 from smoke_data.reports.drawing import TRUTH, contact_sheet, draw_boxes
 from smoke_data.training.budget import Budget, Clock
 from smoke_data.training.device import pick_device
-from smoke_data.training.runs import start_run
+from smoke_data.training.pretrained import download_weights
+from smoke_data.training.runs import read_settings, start_run
 
 
 @dataclass(frozen=True)
@@ -77,19 +79,22 @@ def train_detector(
     if from_scratch + bool(init) + bool(backbone_weights) > 1:
         raise SmokeDataError("Give only one of --init, --from-scratch and --backbone-weights.")
     data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
-    train, val = (sorted(part, key=lambda sample: sample.sha256) for part in choose_samples(data, final))
-    classes = class_names(train)
-    card = Card(model, classes, size or recipe.size or working_size(train))
+    ancestor, exposure = (read_card(Path(init)), read_exposure(Path(init))) if init else (None, Exposure())
+    train, val, exposure = choose_samples(data, exposure, final)
+    size = size or recipe.size or (ancestor.size if ancestor else working_size(train))
+    card = Card(model, class_names(train), size, recipe.lift_contrast)
 
     torch.manual_seed(seed)
-    network, exposure = build_network(model, len(classes)), Exposure()
-    pretrained = isinstance(network.backbone, MobileBackbone) and not from_scratch
+    network, start, pretrained = build_network(model, len(card.classes)), "scratch", False
     if isinstance(network.head, AnchorHead):
         fit_anchors(network.head, train, card.size, seed)
     if init:
-        card, exposure = inherit(network, card, Path(init)), read_exposure(Path(init))
-    elif isinstance(network.backbone, MobileBackbone) and pretrained:
-        network.backbone.load_pretrained(Path(backbone_weights) if backbone_weights else None)
+        card, start = inherit(network, card, Path(init)), file_hash(Path(init) / WEIGHTS)
+        pretrained = read_settings(Path(init))["pretrained"]
+    elif isinstance(network.backbone, MobileBackbone) and not from_scratch:
+        weights = Path(backbone_weights) if backbone_weights else download_weights(PRETRAINED)
+        network.backbone.load_pretrained(weights)
+        start, pretrained = file_hash(weights), True
     elif backbone_weights:
         raise SmokeDataError(f"{model} has no pretrained backbone. Leave out --backbone-weights.")
 
@@ -97,11 +102,11 @@ def train_detector(
         "model": model,
         "size": card.size,
         "recipe": asdict(replace(recipe, budget=clock.budget)),
-        "start": file_hash(Path(init) / WEIGHTS) if init else "pretrained" if pretrained else "scratch",
+        "start": start,
+        "pretrained": pretrained,
         "seed": seed,
         "data": value_hash([[(s.sha256, s.group, boxes_hash(s.boxes)) for s in part] for part in (train, val)]),
     }
-    exposure = exposure.plus(train, val)
     with start_run(out, settings, exposure.trained, resume=resume) as run:
         if run.result is None:
             exposure.save(run.folder)
@@ -115,21 +120,6 @@ def train_detector(
             ending = {"seconds": round(clock.seconds, 1), "stopped_early": selector.exhausted and clock.progress < 1}
             run.finish(counts | ending | selector.state["kept"])
         return DetectorRun(run.folder, **run.result or {})
-
-
-def choose_samples(dataset: Dataset, final: bool) -> tuple[list[Sample], list[Sample]]:
-    if not any(sample.boxes for sample in dataset.samples.values()):
-        raise SmokeDataError(f"{dataset.root} has no labelled smoke. Add boxes with `annotate` or `import`.")
-    if final:
-        everything = {id_: replace(sample, split="train") for id_, sample in dataset.samples.items()}
-        return replace(dataset, samples=everything).usable("train"), []
-    train, val = dataset.usable("train"), dataset.usable("val")
-    for name, part in ("train", train), ("val", val):
-        if not any(sample.boxes for sample in part):
-            raise SmokeDataError(
-                f"{dataset.root} has no image with boxes in its {name} split. Run `split` (with --reset to redo it)."
-            )
-    return train, val
 
 
 def smoke_class(classes: Sequence[str]) -> int | None:

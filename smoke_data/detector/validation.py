@@ -1,5 +1,6 @@
 """Choosing the weights and the threshold on the val split, and stopping early."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,8 @@ from smoke_data.inference.detector import Detector
 from smoke_data.inference.metrics import Outcomes
 from smoke_data.parallel import map_ahead
 
-MOST_IMAGES = 500
+FEWEST_IMAGES, MOST_IMAGES = 10, 500
+SHARE_OF_TIME = 0.025  # what one check may take of a time budget
 
 
 class Selector:
@@ -30,7 +32,7 @@ class Selector:
     def __init__(self, dataset: Dataset, samples: Sequence[Sample], card: Card, recipe: Recipe, folder: Path) -> None:
         self.dataset, self.card, self.recipe, self.folder = dataset, card, recipe, folder
         self.samples = sorted(samples, key=lambda sample: sample.sha256)[:MOST_IMAGES]
-        self.state: dict[str, Any] = {"checks": 0, "best": 0.0, "worse": 0, "kept": {}}
+        self.state: dict[str, Any] = {"checks": 0, "best": 0.0, "worse": 0, "kept": {}, "images": len(self.samples)}
 
     @property
     def exhausted(self) -> bool:
@@ -39,14 +41,27 @@ class Selector:
     def is_due(self, progress: float) -> bool:
         return int(progress * self.recipe.checks) > self.state["checks"]
 
+    def fit_into(self, seconds: float, network: Network, device: torch.device) -> float:
+        """Time a few images, and use no more of val than a budget of `seconds` allows. Returns a check's duration."""
+        if not self.samples:
+            return 0
+        detector = Detector(TorchRuntime(network, device), self.card)
+        for sample in self.samples[:3]:  # the last is timed, as the first prepares kernels
+            started = time.monotonic()
+            detector.rows(read_image(self.dataset.path(sample)))
+        each = time.monotonic() - started
+        affordable = max(FEWEST_IMAGES, int(SHARE_OF_TIME * seconds / each))
+        self.state["images"] = min(affordable, len(self.samples))
+        return each * self.state["images"]
+
     def check(self, network: Network, device: torch.device, step: int, progress: float) -> dict[str, float]:
         """Score the network and save it if it is to be kept. Returns the scores, or none where there is no val."""
         self.state["checks"] = int(progress * self.recipe.checks)
-        card, scores = self.card, {}
-        if self.samples:
+        card, scores, samples = self.card, {}, self.samples[: self.state["images"]]
+        if samples:
             detector = Detector(TorchRuntime(network, device), card)
-            pictures = map_ahead(read_image, map(self.dataset.path, self.samples))
-            outcomes = Outcomes(self.samples, [detector.rows(picture) for picture in pictures], card.classes)
+            pictures = map_ahead(read_image, map(self.dataset.path, samples))
+            outcomes = Outcomes(samples, [detector.rows(picture) for picture in pictures], card.classes)
             if (threshold := outcomes.best_threshold()) is not None:
                 card = replace(card, threshold=round(threshold, 5), threshold_from="val")
             result = outcomes.scores(card.threshold, outcomes.everything)

@@ -44,11 +44,13 @@ def translate(
     strengths: Sequence[float] = (1.0,),
     keep_plumes: bool = True,
     train_only: bool = False,
+    prune: bool = False,
     device: str = "auto",
 ) -> TranslateResult:
     """Make the translations that are missing or stale: one for each image, other season and strength.
 
     `gan` is a run, or a folder of generator files. `train_only` skips images whose translations could not train.
+    `prune` also removes the translations at other strengths.
     """
     if not strengths or not all(0 < strength <= MAX_STRENGTH for strength in strengths):
         raise SmokeDataError(f"Give strengths above 0 and at most {MAX_STRENGTH:g}, not {list(strengths)}.")
@@ -97,7 +99,7 @@ def translate(
                 last_save = time.monotonic()
         if result.set_aside and not result.translated + result.up_to_date:
             raise SmokeDataError(next(iter(result.set_aside.values())))
-        result.removed = remove_outdated(data, before, keep_plumes)
+        result.removed = remove_outdated(data, before, keep_plumes, strengths if prune else None)
     return result
 
 
@@ -110,10 +112,13 @@ def is_current(dataset: Dataset, sample: Sample | None, keep_plumes: bool) -> bo
     )
 
 
-def remove_outdated(dataset: Dataset, before: Sequence[Sample], keep_plumes: bool) -> int:
+def remove_outdated(
+    dataset: Dataset, before: Sequence[Sample], keep_plumes: bool, strengths: Sequence[float] | None
+) -> int:
     """Drop this program's translations that were not renewed, then the files that no sample uses any more."""
     own = [s for s in dataset.samples.values() if s.translation and s.translation.generator != IMPORTED]
-    outdated = [sample for sample in own if not is_current(dataset, sample, keep_plumes)]
+    unwanted = {s.id for s in own if strengths and s.translation and s.translation.strength not in strengths}
+    outdated = [sample for sample in own if sample.id in unwanted or not is_current(dataset, sample, keep_plumes)]
     for sample in outdated:
         del dataset.samples[sample.id]
     dataset.save()

@@ -16,6 +16,7 @@ class Card:
     model: str
     classes: list[str]
     size: int  # the working scale: the long side that training frames were shrunk to
+    lift_contrast: bool = False
     threshold: float = 0.3
     threshold_from: str = "default"  # or "val", or "init" where it is an ancestor's
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from smoke_data.datasets.images import Picture
 from smoke_data.inference.boxes import areas, merge_candidates
 from smoke_data.inference.card import Card
-from smoke_data.inference.tiles import pad, shrink, spans
+from smoke_data.inference.contrast import lift_contrast
+from smoke_data.inference.tiles import OVERLAP, TILE, pad, shrink, spans
 
 # (batch, height, width, 3) uint8 pictures to (batch, candidates, 4 + classes): xyxy, then each class's score.
 Runtime = Callable[[NDArray], NDArray]
@@ -47,6 +48,10 @@ class Detector:
         """Every detection, however weak, as rows of xyxy, score and class."""
         size, (height, width) = self.card.size, picture.shape[:2]
         rows = self._look(picture, size)
+        if (scaled := min(size, max(height, width))) > TILE:  # a tile may be too small to hold a plume whole
+            whole = self._look(picture, TILE)
+            longest = (whole[:, 2:4] - whole[:, :2]).max(1) * scaled / max(height, width)
+            rows = np.vstack([rows, whole[longest > 0.7 * OVERLAP]])
         if self.closer_look and max(height, width) >= CLOSER_FROM * size:
             close = self._look(picture, CLOSEST * size)
             rows = np.vstack([rows, close[areas(close) < (SMALL_PLUME * max(height, width) / size) ** 2]])
@@ -58,12 +63,12 @@ class Detector:
         """The candidates at one scale, in the picture's own pixels."""
         scaled = shrink(picture, long_side)
         found = []
-        for (top, bottom, *own_y), (left, right, *own_x) in itertools.product(*map(spans, scaled.shape[:2])):
-            output = self.runtime(pad(scaled[top:bottom, left:right])[None])[0]
+        for down, across in itertools.product(*map(spans, scaled.shape[:2])):
+            tile = pad(scaled[down.start : down.end, across.start : across.end])
+            output = self.runtime((lift_contrast(tile) if self.card.lift_contrast else tile)[None])[0]
             candidate, label = np.nonzero(output[:, 4:] >= LOWEST_SCORE)
-            boxes = output[candidate, :4] + [left, top, left, top]
-            x, y = ((boxes[:, :2] + boxes[:, 2:]) / 2).T
-            owned = (own_x[0] <= x) & (x < own_x[1]) & (own_y[0] <= y) & (y < own_y[1])
+            boxes = output[candidate, :4] + [across.start, down.start] * 2
+            owned = across.owns(boxes[:, 0], boxes[:, 2]) & down.owns(boxes[:, 1], boxes[:, 3])
             found.append(np.column_stack([boxes, output[candidate, 4 + label], label])[owned])
         stretch = np.divide(picture.shape[1::-1], scaled.shape[1::-1])
         return np.vstack(found) * [*stretch, *stretch, 1, 1]

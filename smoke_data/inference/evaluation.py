@@ -28,7 +28,7 @@ class Evaluation(Scores):
     threshold_from: str
     voc_ap50: float | None
     fps: float
-    cameras_seen: bool
+    cameras_seen: bool | None
     caveat: str
     intervals: dict[str, tuple[float, float]]
     per_camera: dict[str, Scores]

@@ -1,10 +1,10 @@
 """Fitting frames of any size to the network: shrinking, padding and tiles."""
 
 import math
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import cv2
-import numpy as np
+from numpy.typing import NDArray
 
 from smoke_data.datasets.images import Picture
 
@@ -30,13 +30,27 @@ def pad(picture: Picture) -> Picture:
     return cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(PADDING,) * 3)
 
 
-def spans(length: int) -> Iterator[tuple[int, int, float, float]]:
-    """Cut one side into overlapping tiles: start, end, and the part whose box centres this tile answers for."""
+@dataclass(frozen=True)
+class Span:
+    """A tile's extent along one side of the frame."""
+
+    start: int
+    end: int
+    is_last: bool
+
+    def owns(self, low: NDArray, high: NDArray) -> NDArray:
+        """Whether this tile answers for each box: it is not cut by a seam, nor well inside a neighbour.
+
+        Neighbours both answer for a strip along the middle of their overlap, so no plume falls between them.
+        """
+        middle, margin = (low + high) / 2, OVERLAP / 2 - STRIDE
+        clear_of_start = (low > self.start + STRIDE) & (middle > self.start + margin)
+        clear_of_end = (high < self.end - STRIDE) & (middle < self.end - margin)
+        return (clear_of_start | (self.start == 0)) & (clear_of_end | self.is_last)
+
+
+def spans(length: int) -> list[Span]:
     count = max(1, math.ceil((length - OVERLAP) / (TILE - OVERLAP)))
     step = STRIDE * math.ceil((length - OVERLAP) / count / STRIDE)
-    for index in range(count):
-        start, last = index * step, index == count - 1
-        # Neighbours both answer for a strip along their seam, so no plume falls between them.
-        owned_from = start + OVERLAP / 2 - STRIDE if index else -np.inf
-        owned_to = np.inf if last else start + step + OVERLAP / 2 + STRIDE
-        yield start, length if last else start + step + OVERLAP, owned_from, owned_to
+    inner = [Span(index * step, (index + 1) * step + OVERLAP, False) for index in range(count - 1)]
+    return [*inner, Span((count - 1) * step, length, True)]

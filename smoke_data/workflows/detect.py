@@ -59,7 +59,7 @@ def detect(
             found = detector.detect(picture, threshold)
             lines.write(json.dumps({"source": name, "time": time, "detections": [vars(d) for d in found]}) + "\n")
             frames, fired = frames + 1, fired + bool(found)
-            if draw and (found or time is None):
+            if draw:
                 write_drawing(drawn, name, time, picture, found)
         if not frames:
             raise SmokeDataError(unreadable[0])
@@ -109,4 +109,7 @@ def write_drawing(folder: Path, name: str, time: float | None, picture: Picture,
         name = f"{name}/{time:09.3f}.jpg"
     elif Path(name).suffix.lower() not in IMAGE_SUFFIXES:
         name += ".jpg"
-    write_image(folder / name, draw_boxes(picture, [(d.xyxy, f"{d.label} {d.score:.2f}", FOUND) for d in found]))
+    if found or time is None:
+        write_image(folder / name, draw_boxes(picture, [(d.xyxy, f"{d.label} {d.score:.2f}", FOUND) for d in found]))
+    else:
+        (folder / name).unlink(missing_ok=True)  # an earlier run's, of a detection that this one does not make

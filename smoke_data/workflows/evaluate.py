@@ -74,8 +74,8 @@ def refuse_known_images(samples: Sequence[Sample], exposure: Exposure, split: Sp
         )
 
 
-def describe_cameras(samples: Sequence[Sample], exposure: Exposure, dataset: Dataset) -> tuple[bool, str]:
-    """Whether the cameras were seen in training, and a sentence that says so."""
+def describe_cameras(samples: Sequence[Sample], exposure: Exposure, dataset: Dataset) -> tuple[bool | None, str]:
+    """Whether the cameras were seen in training, None if that cannot be told, and a sentence that says so."""
     groups, how = {sample.group for sample in samples}, dataset.info.get("split", {})
     flatters = "Expect lower scores on a new camera."
     if how.get("by") == "image":
@@ -84,4 +84,6 @@ def describe_cameras(samples: Sequence[Sample], exposure: Exposure, dataset: Dat
         return True, f"SEEN CAMERAS: {len(shared)} of these {len(groups)} were also in training. {flatters}"
     if how.get("seen_cameras"):
         return True, f"SEEN CAMERAS: the split has the same views in train. {flatters}"
-    return False, f"Unseen cameras: none of these {len(groups)} was in training."
+    if exposure.groups - {sample.group for sample in dataset.real()}:
+        return None, "NOT CHECKED: the run trained on cameras from outside this dataset, which may include these."
+    return False, f"Unseen cameras: {len(groups)}, with no frame in training."

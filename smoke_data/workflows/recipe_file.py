@@ -61,7 +61,7 @@ class RecipeFile:
 
 
 def read_recipe(path: Path) -> RecipeFile:
-    """Every mistake that can be seen without running a stage is reported here, before any work."""
+    """Unknown keys, wrong types and missing inputs are reported here, before any work."""
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -86,6 +86,26 @@ def read_recipe(path: Path) -> RecipeFile:
     if "train-gan" not in stages and (idle := stages.keys() & {"translate", "filter"}):
         raise SmokeDataError(f"{path}: [{idle.pop()}] needs a generator. Add a [train-gan] table.")
     return RecipeFile(folder, sorted(sources, key=lambda source: source[0]), stages, written)
+
+
+def check_choices(recipe: RecipeFile) -> None:
+    """Apart from `read_recipe`, because the names of models and presets take seconds to load."""
+    from smoke_data.datasets.releasing import FORMATS
+    from smoke_data.detector import models, recipes
+    from smoke_data.gan.recipes import PRESETS
+    from smoke_data.training.device import pick_device
+
+    choices: dict[tuple[str, str], Collection[str]] = {
+        ("train-gan", "preset"): PRESETS,
+        ("release", "format"): FORMATS,
+        ("train-detector", "model"): models.MODELS,
+        ("train-detector", "preset"): recipes.PRESETS,
+    }
+    for stage, options in recipe.stages.items():
+        pick_device(options.get("device", "cpu"))
+        for key, value in options.items():
+            if (stage, key) in choices:
+                require_known(value, choices[stage, key], f"The recipe's [{stage}] {key}")
 
 
 def read_table(table: object, stage: str, recipe: Path) -> Options:

@@ -42,6 +42,12 @@ def test_seen_cameras_are_flagged_misses_are_shown_and_names_stay_text(cli, run,
     assert "&lt;script&gt;" in page and "<script>" not in page and page.count("data:image/jpeg") >= 10
 
 
+def test_cameras_from_another_dataset_are_not_called_unseen(cli, run, dataset, tmp_path):
+    with edit_dataset(shutil.copytree(dataset, tmp_path / "data")) as data:
+        data.samples = {sample.id: sample for sample in data.usable("test")}
+    assert cli("evaluate", run, "-d", tmp_path / "data", "-o", tmp_path)["cameras_seen"] is None
+
+
 def test_images_that_chose_the_weights_are_no_test(cli, run, dataset, tmp_path):
     with edit_dataset(shutil.copytree(dataset, tmp_path / "data")) as data:
         data.update(data.usable("val")[0], split="test")
@@ -89,12 +95,11 @@ def white_patches(pictures):
     return np.array([[x, y, x + w, y + h, 0.9] for x, y, w, h, _ in patches if min(w, h) >= 10]).reshape(1, -1, 5)
 
 
+@pytest.mark.parametrize("large", [(920, 1600, 1300, 1950), (700, 1600, 1700, 1950), (600, 1600, 2400, 1900)])
 @pytest.mark.parametrize("size", [640, 3072])
-def test_a_large_frame_gives_each_plume_once_wherever_the_seams_fall(size):
+def test_a_large_frame_gives_each_plume_once_wherever_the_seams_fall(size, large):
     picture = np.zeros((2048, 3072, 3), np.uint8)
-    plumes = [(x, y, x + 30, y + 30) for x in range(5, 3040, 47) for y in [x * 7 % 1400 + 30]] + [
-        (920, 1600, 1300, 1950)
-    ]
+    plumes = [(x, y, x + 30, y + 30) for x in range(5, 3040, 47) for y in [x * 7 % 1400 + 30]] + [large]
     for x0, y0, x1, y1 in plumes:
         picture[y0:y1, x0:x1] = 255
     detector = smoke_data.Detector(white_patches, Card("stand-in", ["smoke"], size))

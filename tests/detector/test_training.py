@@ -1,6 +1,8 @@
+import itertools
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -11,10 +13,12 @@ import torch
 import smoke_data
 from smoke_data import Budget, SmokeDataError
 from smoke_data.datasets.manifest import edit_dataset
-from smoke_data.detector import loop
+from smoke_data.datasets.sample import Translation, boxes_hash
+from smoke_data.detector import loop, validation
 from smoke_data.detector.backbones import PRETRAINED
 from smoke_data.detector.learner import Learner
 from smoke_data.inference.metrics import Outcomes
+from smoke_data.training import budget
 
 
 def weights(run):
@@ -91,6 +95,7 @@ def test_a_final_fit_uses_everything_and_cannot_be_tested_even_through_a_descend
     final = cli("train-detector", "-d", dataset, "-o", tmp_path / "final", "--final", "--init", run, "--steps", 1)
     assert (final["real_images"], final["val_ap50"], final["threshold_from"]) == (50, None, "init")
     cli("train-detector", "-d", dataset, "-o", tmp_path / "child", "--init", tmp_path / "final", "--steps", 1)
+    assert json.loads((tmp_path / "child/result.json").read_text())["threshold_from"] == "init"  # val was trained on
     for name in "final", "child":
         assert "trained on 10 of the 10 test images" in cli.fails("evaluate", tmp_path / name, "-d", dataset)
 
@@ -102,6 +107,27 @@ def test_an_unready_dataset_is_refused(cli, dataset, tmp_path, change, message):
             data.update(sample, **change)
     assert message in cli.fails("train-detector", "-d", tmp_path / "data", "-o", tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_time_budget_ends_the_schedule_and_limits_val(dataset, quick, tmp_path, monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    monkeypatch.setattr(validation, "time", budget.time)
+    monkeypatch.setattr(validation, "FEWEST_IMAGES", 3)
+    scored, rows = [], smoke_data.Detector.rows
+    monkeypatch.setattr(smoke_data.Detector, "rows", lambda *args: scored.append(1) or rows(*args))
+    result = smoke_data.train_detector(dataset, tmp_path, preset=quick, from_scratch=True, budget=Budget(minutes=1))
+    assert result.kept_step == result.steps > 5 and 55 < result.seconds < 63
+    assert len(scored) == 3 + 3 * len((tmp_path / "log.jsonl").read_text().splitlines())
+
+
+def test_translations_from_a_generator_that_saw_the_test_set_are_refused(cli, dataset, tmp_path):
+    with edit_dataset(shutil.copytree(dataset, tmp_path / "data")) as data:
+        original = data.usable("train")[0]
+        made = Translation("generator", boxes_hash(original.boxes))
+        data.samples["made"] = replace(original, id="made", parent=original.id, accepted=True, translation=made)
+        data.info |= {"generator": "generator", "generator_seen": [data.usable("test")[0].sha256]}
+    assert "now in val or test" in cli.fails("train-detector", "-d", tmp_path / "data", "-o", tmp_path / "run")
 
 
 def test_a_folder_of_other_files_is_left_alone(cli, dataset, tmp_path):

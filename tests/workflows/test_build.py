@@ -70,6 +70,19 @@ def test_a_build_with_nothing_to_do_and_the_help_load_no_torch(recipe):
     subprocess.run([sys.executable, "-c", code, recipe], check=True)
 
 
+def test_litter_and_new_dates_change_nothing(cli, recipe):
+    (recipe.parent / "labels/Thumbs.db").write_text("litter")
+    next(recipe.parent.glob("labels/*.jpg")).touch()
+    assert cli("build", recipe)["ran"] == []
+
+
+def test_a_changed_strength_replaces_the_translations(cli, recipe):
+    edit(recipe, "[train-detector]", "[translate]\nstrengths = 1.5\n[train-detector]")
+    assert cli("build", recipe)["ran"][0] == "translate"
+    samples = smoke_data.open_dataset(recipe.parent / "dataset").samples.values()
+    assert {sample.translation.strength for sample in samples if sample.synthetic} == {1.5}
+
+
 def test_a_changed_detector_redoes_only_the_detector_and_keeps_the_old_one(cli, recipe):
     edit(recipe, "steps = 3", "steps = 1")
     assert cli("build", recipe)["ran"] == ["train-detector", "evaluate"]
@@ -107,6 +120,7 @@ def test_a_lost_source_leaves_the_dataset_and_own_labels_stay(cli, recipe):
         ("steps = 3", "stepz = 2", "Did you mean steps?"),
         ("steps = 3", "steps = 'many'", "must be a whole number"),
         ("steps = 3", "steps = 3\nminutes = 1", "exactly one"),
+        ("steps = 3", "model = 'meda_yolo'", "Did you mean meda-yolo?"),
         ("[split]", "[splits]", "Did you mean split?"),
         ('"labels"', '"absent"', "absent does not exist"),
         ('"labels"', '"."', "holds the build's own output"),
