@@ -110,7 +110,9 @@ def train_detector(
     with start_run(out, settings, exposure.trained, resume=resume) as run:
         if run.result is None:
             exposure.save(run.folder)
-            batches = Batches(Frames(data, train, classes, card.size, recipe), recipe, seed, smoke_class(classes))
+            batches = Batches(
+                Frames(data, train, card.classes, card.size, recipe), recipe, seed, smoke_class(card.classes)
+            )
             draw_examples(batches, run.folder / "samples.jpg")
             clock.steps_per_epoch = max(1, round(len(train) / np.mean([count for count, _, _ in recipe.batches])))
             selector = Selector(data, val, card, recipe, run.folder)
