@@ -57,7 +57,8 @@ class Dataset:
         """Write a new image. It is taken back if the edit fails before the next `save`."""
         path = self.root / file
         self.unsaved_files.append(path)
-        path.parent.mkdir(exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(exist_ok=True)
         path.write_bytes(content)  # No manifest lists it yet, so a torn write harms nothing.
 
     def save(self) -> None:

@@ -32,6 +32,7 @@ def join_views(paths: list[Path], unions: Unions) -> list[Pair]:
         details[index] = detail
         vectors_of_each.append(pair)
     layouts, rows = (np.stack(kind) for kind in zip(*vectors_of_each, strict=True))
+    del vectors_of_each
     random = np.random.default_rng(0)
     twins = _join_still(details, layouts, unions, random)
     for vectors in (layouts, rows):
@@ -90,10 +91,17 @@ def _neighbours(
 
 
 def _leaves(vectors: np.ndarray, indices: NDArray[np.int64], random: np.random.Generator) -> Iterator[np.ndarray]:
-    """Halve the set along random directions, which seldom part near vectors."""
-    if len(indices) <= LEAF:
+    """Cut the set along random directions, which seldom part near vectors.
+
+    Leaves come out nearly full, so a picture costs the same in a set of any size.
+    """
+    count = -(-len(indices) // LEAF)
+    if count <= 1:
         yield indices
         return
     first, second = vectors[random.choice(indices, 2, replace=False)]
-    for half in np.array_split(indices[np.argsort(vectors[indices] @ (first - second), kind="stable")], 2):
-        yield from _leaves(vectors, half, random)
+    # A leaf's worth at a time stays in the cache, where a copy of the whole set would not.
+    along = np.concatenate([vectors[part] @ (first - second) for part in np.array_split(indices, count)])
+    cut = len(indices) - len(indices) * (count // 2) // count
+    for side in np.split(indices[np.argsort(along, kind="stable")], [cut]):
+        yield from _leaves(vectors, side, random)
