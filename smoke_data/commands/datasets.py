@@ -9,7 +9,9 @@ import smoke_data
 from smoke_data.commands.shared import PATH, POSITIVE, SEASON, dataset_option, out_option, prints_result, seed_option
 
 season_option = click.option("--season", type=SEASON, help="The season of everything given.")
-group_option = click.option("--group", help="The camera or scene of everything given. A group is never split.")
+group_option = click.option(
+    "--group", help="The camera or scene of everything given. `split` divides it only if there are too few."
+)
 licence_option = click.option("--licence", "--license", "licence", help="The licence, for releases.")
 credit_option = click.option("--credit", help="Who made the pictures and labels, for releases.")
 

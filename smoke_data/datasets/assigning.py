@@ -31,6 +31,19 @@ def assign(level: str, scenes: Units, shares: tuple[float, ...], seed: int) -> A
     return by_units(clips, shares, seed) if level == "clip" else by_time(clips, shares, seed)
 
 
+def extend(level: str, scenes: Units, shares: tuple[float, ...], seed: int) -> Assignment:
+    """Add to a split. Cameras that had to be cut up stay so, and that is no reason to cut up others."""
+    if level not in ("clip", "time"):
+        return assign(level, scenes, shares, seed)
+    clips, whole = [], []
+    for scene in scenes:
+        if len({sample.split for sample in scene} - {None}) > 1 or any(sample.set_aside for sample in scene):
+            clips += clips_of(scene)
+        else:
+            whole.append(scene)
+    return by_units(clips + whole, shares, seed) if level == "clip" else by_time(clips, shares, seed, whole)
+
+
 def by_units(units: Units, shares: tuple[float, ...], seed: int) -> Assignment:
     result, whole = Assignment(), []
     for unit in units:
@@ -44,8 +57,8 @@ def by_units(units: Units, shares: tuple[float, ...], seed: int) -> Assignment:
     return result
 
 
-def by_time(clips: Units, shares: tuple[float, ...], seed: int) -> Assignment:
-    """Deal blocks of time, then clear a gap wherever two splits meet."""
+def by_time(clips: Units, shares: tuple[float, ...], seed: int, whole: Iterable[list[Sample]] = ()) -> Assignment:
+    """Deal blocks of time along with the `whole` units, then clear a gap wherever two splits meet."""
     timelines = [moments_of(clip) for clip in clips]
     lengths = [max(3, round(len(moments) / BLOCKS_PER_CLIP)) for moments in timelines]
     blocks = [
@@ -53,7 +66,7 @@ def by_time(clips: Units, shares: tuple[float, ...], seed: int) -> Assignment:
         for moments, length in zip(timelines, lengths, strict=True)
         for start in range(0, len(moments), length)
     ]
-    result = by_units(blocks, shares, seed)
+    result = by_units([*blocks, *whole], shares, seed)
     for moments, length in zip(timelines, lengths, strict=True):
         _clear_gaps(moments, max(1, round(GAP * length)), result)
     return result

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from smoke_data.datasets.card import composition
+from smoke_data.datasets.collector import without_full_collections
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.notes import Note, counted, summarise
 from smoke_data.datasets.sample import SPLITS, Sample
@@ -71,6 +72,7 @@ class AuditResult:
         return "\n".join([*lines, *self.warnings, *([f"Page: {self.page}"] if self.page else []), self.verdict])
 
 
+@without_full_collections()
 def examine(data: Dataset, runs: Sequence[Path] = ()) -> AuditResult:
     seen = {f"the run {run}": _seen_by(run) for run in runs} | {
         "the generator": set(data.info.get("generator_seen", ()))
@@ -83,12 +85,13 @@ def examine(data: Dataset, runs: Sequence[Path] = ()) -> AuditResult:
     damaged = {sample.id: sample for sample, is_intact in zip(samples, checks, strict=True) if not is_intact}
     real = sorted((s for s in samples if not s.synthetic and s.id not in damaged), key=lambda s: (s.sha256, s.id))
     scenes, twins = find_scenes(data, real)
+    repeated = _imported_twice(real) if split == "imported" else ()
     balance = composition([sample for sample in samples if not sample.synthetic or _trains(data, sample)])
     return AuditResult(
         images=len(samples),
         scenes=len(scenes),
         split=split,
-        leaks=[*_split_leaks(scenes), *_synthetic_leaks(data), *_model_leaks(real, seen)],
+        leaks=[*repeated, *_split_leaks(scenes), *_synthetic_leaks(data), *_model_leaks(real, seen)],
         damaged=[Finding("missing or changed", f"{s.file}: restore or `remove` it", []) for s in damaged.values()],
         duplicates=list(_duplicates(real, twins)),
         doubtful_boxes=[Finding(doubt, s.source, [s.id]) for s in real for doubt in sorted(_doubts(s))],
@@ -126,6 +129,14 @@ def _split_leaks(scenes: list[list[Sample]]) -> Iterator[Finding]:
         shown = [tied[tie][split] for split in SPLITS if split in tied[tie]]
         spread = counted({f"in {split}": sizes[split] for split in SPLITS})
         yield Finding(tie[0], f"the scene of {shown[0].source} has {spread}", [sample.id for sample in shown])
+
+
+def _imported_twice(real: list[Sample]) -> Iterator[Finding]:
+    """Import keeps one copy, so no scene shows this leak."""
+    for sample in real:
+        if sample.twin_split:
+            detail = f"{sample.source} came in {sample.source_split} and again in {sample.twin_split}"
+            yield Finding("the same image", detail, [sample.id])
 
 
 def _synthetic_leaks(data: Dataset) -> Iterator[Finding]:

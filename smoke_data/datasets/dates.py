@@ -9,7 +9,10 @@ from PIL import ExifTags, Image
 DATE_IN_NAME = re.compile(
     r"(?<![0-9])((?:19|20)\d\d)[-_]?(\d\d)[-_]?(\d\d)(?:[T_ -]?(\d\d)[-_:.]?(\d\d)[-_:.]?(\d\d)(?:\d{3})?)?(?![0-9a-f])"
 )
-UNIX_TIME_IN_NAME = re.compile(r"(?<![0-9a-zA-Z])(1\d{9})(?:\d{3})?(?![0-9a-zA-Z])")
+# From late 2004. Android numbers its pictures from 1000000000, which would read as September 2001.
+UNIX_TIME_IN_NAME = re.compile(r"(?<![0-9a-zA-Z])(1[1-9]\d{8})(?:\d{3})?(?![0-9a-zA-Z])")
+FULL_YEAR = re.compile(r"^(?:19|20)\d{6}|(?<![\d:])(?:19|20)\d\d(?![\d:])")
+TIME_WITHOUT_COLONS = re.compile(r"(?<=\d)[ T_](\d\d?)[-.](\d\d)(?:[-.](\d\d))?(?=Z| ?\+|$)")
 
 
 def name_date(name: str) -> str | None:
@@ -37,6 +40,7 @@ def typed_date(text: str) -> str:
     if UNIX_TIME_IN_NAME.fullmatch(text):
         return str(name_date(text))
     text = re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text)  # EXIF's spelling
+    text = TIME_WITHOUT_COLONS.sub(lambda time: " " + ":".join(time.groups("00")), text)  # or it reads as an offset
     may_swap = not re.match(r"\d{4}", text)
     try:
         # Two readings that fill gaps differently, and disagree on the day's place, agree only on a clear date.
@@ -44,6 +48,6 @@ def typed_date(text: str) -> str:
         second = parser.parse(text, default=datetime(2002, 3, 3), dayfirst=may_swap)
     except (ValueError, ArithmeticError) as error:
         raise ValueError(f"{text!r} is not a date. Write it as 2024-08-31 14:05") from error
-    if first != second:
+    if first != second or not FULL_YEAR.search(text):
         raise ValueError(f"the date {text!r} can be read in two ways. Write it as 2024-08-31 14:05")
     return first.isoformat()

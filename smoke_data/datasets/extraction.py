@@ -14,11 +14,12 @@ from smoke_data.datasets.metadata import given_values
 from smoke_data.datasets.names import source_name
 from smoke_data.datasets.notes import Note, counted, summarise
 from smoke_data.datasets.sample import Sample, make_id
+from smoke_data.datasets.splitting import SEEN_CAMERAS, mark_shared_groups
 from smoke_data.datasets.video import VIDEO_SUFFIXES, Frame, read_frames, recording_date
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath, as_paths, file_hash
 from smoke_data.parallel import map_ahead
-from smoke_data.progress import progress_bar
+from smoke_data.progress import progress_bar, say
 
 
 @dataclass
@@ -65,7 +66,12 @@ def extract(
     with edit_dataset(dataset, create=True) as data, progress_bar("Extracting") as update:
         before = set(data.samples)
         for index, path in enumerate(paths):
-            clip = file_hash(path)[:16]
+            try:
+                clip = file_hash(path)[:16]
+            except OSError as error:
+                detail = f"{path} cannot be read ({error.strerror}). Replace or remove it."
+                result.unreadable.append(Note(str(path), "unreadable", detail))
+                continue
             record = data.info.get("videos", {}).get(clip)
             if record is None or record["settings"] != settings:
                 cutter = Cutter(data, path, clip, keep_duplicates)
@@ -92,6 +98,8 @@ def extract(
             raise SmokeDataError("\n".join(causes) or f"{paths[0]} gave only {counted(set_aside)} frames. Check it.")
         for sample in frames:
             data.update(sample, **given)
+        if mark_shared_groups(data):
+            say(SEEN_CAMERAS)
     result.added = sum(sample.id not in before for sample in frames)
     result.unchanged, result.set_aside = len(frames) - result.added, dict(set_aside)
     result.frames = len(frames) + set_aside.total()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from smoke_data.datasets.collector import without_full_collections
 from smoke_data.datasets.dates import name_date
 from smoke_data.datasets.formats import labelme
 from smoke_data.datasets.formats.labels import MALFORMED, Labels
@@ -12,15 +13,16 @@ from smoke_data.datasets.formats.recognise import LabelReader
 from smoke_data.datasets.images import IMAGE_SUFFIXES
 from smoke_data.datasets.intake import CleanImage, clean_image
 from smoke_data.datasets.labelling import ClassNames, same_boxes, set_boxes
-from smoke_data.datasets.manifest import INFO, Dataset, edit_dataset, open_dataset
+from smoke_data.datasets.manifest import Dataset, edit_dataset
 from smoke_data.datasets.metadata import Metadata, given_values
-from smoke_data.datasets.names import source_name, stem
+from smoke_data.datasets.names import fold, source_name
 from smoke_data.datasets.notes import Note, counted, summarise
-from smoke_data.datasets.pairing import Entry, label_file_near, pair_files
+from smoke_data.datasets.origins import translations_among
+from smoke_data.datasets.pairing import Entry, pair_files
 from smoke_data.datasets.repairs import WrongSize, fit_boxes
-from smoke_data.datasets.sample import Box, Sample, make_id
-from smoke_data.datasets.splitting import SplitSettings, apply_split
-from smoke_data.datasets.verifying import CHECKSUMS
+from smoke_data.datasets.sample import Box, Sample, boxes_hash, make_id
+from smoke_data.datasets.splitting import SEEN_CAMERAS, SplitSettings, apply_split, mark_shared_groups
+from smoke_data.datasets.unread import UnreadLabels
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath, as_paths, value_hash
 from smoke_data.parallel import map_ahead
@@ -60,6 +62,7 @@ class ImportResult:
         return "\n".join(lines)
 
 
+@without_full_collections()
 def import_images(
     paths: StrPath | Iterable[StrPath],
     dataset: StrPath,
@@ -83,11 +86,15 @@ def import_images(
     table = Metadata(Path(metadata)) if metadata else None
     pairing = pair_files(paths, Path(images) if images else None, LabelReader(classes), Path(dataset))
     result = ImportResult(found=len(pairing.entries), unused_labels=pairing.unused)
-    synthetic = _synthetic_files(paths)
+    synthetic = translations_among({entry.path for entry in pairing.entries}, Path(dataset))
     result.set_aside = [
         Note(str(e.path), "a translation, not a real image") for e in pairing.entries if e.path in synthetic
     ]
     entries = [entry for entry in pairing.entries if entry.path not in synthetic]
+    if table:
+        table.image_folders = {fold(folder.name) for folder in {entry.path.parent for entry in entries}}
+        result.warnings += [Note(str(table.path), "a column was ignored", repr(name)) for name in table.ignored]
+    unread = UnreadLabels(paths, pairing.orphans, table.path if table else None) if negatives else None
     if negatives and pairing.unread_file:
         detail = "it may hold these images' labels. Mend or remove it, and import again."
         result.warnings.append(Note(str(pairing.unread_file), "--negatives was not applied", detail))
@@ -104,17 +111,17 @@ def import_images(
             if table and row is None:
                 result.warnings.append(Note(str(entry.path), f"not in {table.path.name}"))
             sample_id = importer.add(entry, image, given | (row or {}))
-            for label_file, labels in entry.labels:
-                importer.label(sample_id, entry, image, label_file, labels)
-            if negatives and not entry.labels and not pairing.unread_file:
-                doubt = pairing.orphans.get(stem(entry.path.name)) or label_file_near(entry.path)
-                importer.mark_smoke_free(sample_id, entry, doubt)
+            importer.label(sample_id, entry, image)
+            if unread and not entry.labels and not pairing.unread_file:
+                importer.mark_smoke_free(sample_id, entry, unread.about(entry.path))
         if not importer.kept:
             causes = [*summarise("Set aside", result.set_aside), *summarise("Labels not used", result.unused_labels)]
             where = ", ".join(map(str, paths[:3]))
             raise SmokeDataError("\n".join(causes) or f"There is no image in {where}. For videos, use `extract`.")
         result.warnings += [Note(name, "no class has this name") for name in names.unused()]
         _count(result, [data.samples[sample_id] for sample_id in importer.kept], before)
+        if mark_shared_groups(data):
+            result.warnings.append(Note(str(dataset), "a group now spans two splits", SEEN_CAMERAS))
         if keep_split:
             split = apply_split(data, SplitSettings(by="source"))
             result.warnings += [Note(str(dataset), "the kept split", warning) for warning in split.warnings]
@@ -140,6 +147,8 @@ class Importer:
             sample = Sample(sample_id, file, image.sha256, source, *image.size, sample_id, captured=captured)
             self.data.samples[sample_id] = sample
         sample = self.data.samples[sample_id]
+        if entry.split and entry.split != sample.source_split:
+            self.data.update(sample, **{"twin_split" if sample.source_split else "source_split": entry.split})
         if sample_id in self.kept:
             self.result.set_aside.append(Note(str(entry.path), "duplicate", f"the same as {self.kept[sample_id]}"))
             return sample_id
@@ -148,46 +157,55 @@ class Importer:
             self.data.add_file(sample.file, image.content)
         stated = entry.labels[0][1] if entry.labels else Labels()
         gaps = {"licence": sample.licence or stated.licence, "credit": sample.credit or stated.credit}
-        self.data.update(sample, **gaps | {"source_split": sample.source_split or entry.split} | values)
+        self.data.update(sample, **gaps | values)
         return sample_id
 
-    def label(self, sample_id: str, entry: Entry, image: CleanImage, label_file: Path, labels: Labels) -> None:
-        try:
-            boxes, repairs = fit_boxes(labels, image.size, image.orientation, self.wrong_size)
-        except ValueError as error:
-            self.result.unused_labels.append(Note(str(label_file), "unusable", f"for {_source(entry)}, {error}."))
-            return
-        for kind, count in repairs.items():
-            self.result.repairs[kind] = self.result.repairs.get(kind, 0) + count
-        # The image's own place is where --negatives spoke from. A label file that has appeared since corrects that.
-        self._offer(sample_id, self.names.apply(boxes), label_file, may_correct=(label_file, entry.path))
+    def label(self, sample_id: str, entry: Entry, image: CleanImage) -> None:
+        in_doubt = False
+        for label_file, labels in entry.labels:
+            try:
+                boxes, repairs = fit_boxes(labels, image.size, image.orientation, self.wrong_size)
+            except ValueError as error:
+                self.result.unused_labels.append(Note(str(label_file), "unusable", f"for {_source(entry)}, {error}."))
+                in_doubt = True
+                continue
+            for kind, count in repairs.items():
+                self.result.repairs[kind] = self.result.repairs.get(kind, 0) + count
+            stated = value_hash([boxes_hash(labels.boxes), labels.size])
+            if (boxes or not in_doubt) and not self._is_settled(self.data.samples[sample_id], stated):
+                # The image's own place is where --negatives spoke from. A label file that appeared since corrects that.
+                self._offer(sample_id, self.names.apply(boxes), label_file, (label_file, entry.path), stated)
+
+    def _is_settled(self, sample: Sample, stated: str) -> bool:
+        """Labels that were read before keep what options did to them then, until options are given again."""
+        has_options = self.names.changes or self.wrong_size
+        return sample.boxes is not None and sample.labels_hash == stated and not has_options
 
     def mark_smoke_free(self, sample_id: str, entry: Entry, label_file: Path | None) -> None:
         """`label_file` is one that was not used, and yet may describe this image."""
         if label_file:
-            detail = f"{label_file} may hold its boxes. Import the two together, or move that file away."
+            detail = f"{label_file} may hold its boxes. Import it too, in a format that is read, or move it away."
             self.result.warnings.append(Note(str(entry.path), "not taken as smoke-free", detail))
         elif self.kept[sample_id] == entry.path:
             self._offer(sample_id, (), entry.path, may_correct=())
 
-    def _offer(self, sample_id: str, boxes: tuple[Box, ...], place: Path, may_correct: tuple[Path, ...]) -> None:
+    def _offer(
+        self,
+        sample_id: str,
+        boxes: tuple[Box, ...],
+        place: Path,
+        may_correct: tuple[Path, ...],
+        stated: str | None = None,
+    ) -> None:
         sample = self.data.samples[sample_id]
         if sample.boxes is None or (
             sample_id not in self.labelled_now and sample.labels_from in [value_hash(p) for p in may_correct]
         ):
-            set_boxes(self.data, sample, boxes, value_hash(place))
+            set_boxes(self.data, sample, boxes, value_hash(place), stated)
             self.labelled_now.add(sample_id)
         elif not same_boxes(sample.boxes, boxes):
             detail = f"{sample.source} has other labels already. To replace them, `remove` it and import it again."
             self.result.conflicts.append(Note(str(place), "the existing labels stay", detail))
-
-
-def _synthetic_files(paths: list[Path]) -> set[Path]:
-    """A release's label files do not say which images are synthetic. Taken as real, they could end up in test."""
-    releases = [
-        open_dataset(path.resolve()) for path in paths if (path / CHECKSUMS).exists() and (path / INFO).exists()
-    ]
-    return {data.path(sample) for data in releases for sample in data.samples.values() if sample.synthetic}
 
 
 def _source(entry: Entry) -> str:
@@ -208,7 +226,9 @@ def _count(result: ImportResult, kept: list[Sample], before: dict[str, Sample]) 
     for sample in kept:
         old = before.get(sample.id)
         result.added += old is None
-        result.unchanged += old is not None and replace(old, labels_from=sample.labels_from) == sample
+        result.unchanged += (
+            old is not None and replace(old, labels_from=sample.labels_from, labels_hash=sample.labels_hash) == sample
+        )
         result.with_boxes += bool(sample.boxes)
         result.smoke_free += sample.boxes == ()
         result.unlabelled += sample.boxes is None

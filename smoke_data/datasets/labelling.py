@@ -34,10 +34,10 @@ class ClassNames:
         return [name for name in self.changes if name not in self.met]
 
 
-def set_boxes(data: Dataset, sample: Sample, boxes: tuple[Box, ...], origin: str) -> None:
+def set_boxes(data: Dataset, sample: Sample, boxes: tuple[Box, ...], origin: str, stated: str | None = None) -> None:
     """A translation always has its original's boxes, so only real samples take new ones."""
     if not sample.synthetic:
-        data.update(sample, boxes=boxes, labels_from=origin)
+        data.update(sample, boxes=boxes, labels_from=origin, labels_hash=stated)
 
 
 def same_boxes(first: tuple[Box, ...], second: tuple[Box, ...]) -> bool:

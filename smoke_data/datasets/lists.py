@@ -1,12 +1,36 @@
 """A split that is given as `train.txt`, `val.txt` and `test.txt`."""
 
+from collections import defaultdict
 from pathlib import Path
 
-from smoke_data.datasets.names import fold, named_split, path_parts, stem
-from smoke_data.datasets.sample import Sample, Split
+from smoke_data.datasets.names import fold, named_split, path_parts, shared_ending, stem
+from smoke_data.datasets.sample import SPLITS, Sample, Split
 from smoke_data.errors import SmokeDataError
 
 MAX_LIST_BYTES = 200_000_000
+
+
+class SourceLists:
+    """The lists that come with an imported set: VOC's ImageSets and Darknet's train.txt."""
+
+    def __init__(self) -> None:
+        self.lines: dict[str, list[tuple[list[str], Split]]] = defaultdict(list)
+
+    def read(self, path: Path) -> bool:
+        """Whether the file is such a list. What is only in trainval.txt trains, and so never reaches test."""
+        split = "train" if fold(path.stem) == "trainval" else named_split(path.stem)
+        if split:
+            for line in path.read_text("utf-8-sig", "replace").splitlines():
+                *folders, name = path_parts(line)
+                self.lines[stem(name)].append((folders, split))
+        return split is not None
+
+    def split_of(self, image: Path) -> Split | None:
+        """Folders decide between lines of one name. After that, test outranks val, and val train."""
+        if not (lines := self.lines.get(stem(image.name))):
+            return None
+        folders = [fold(part) for part in image.parent.parts]
+        return max(lines, key=lambda line: (shared_ending(line[0], folders), SPLITS.index(line[1])))[1]
 
 
 def listed_splits(folder: Path, samples: list[Sample]) -> tuple[dict[str, Split], list[str]]:

@@ -1,6 +1,7 @@
 """The `--metadata` table: a CSV of `file`, and any of `group`, `season`, `licence`, `credit` and `captured`."""
 
 import csv
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from smoke_data.datasets.dates import typed_date
-from smoke_data.datasets.names import fold, path_parts, stem
+from smoke_data.datasets.folders import ROLE_FOLDERS, listing
+from smoke_data.datasets.names import fold, path_parts, shared_ending, stem
 from smoke_data.datasets.sample import SEASONS, Season
 from smoke_data.errors import SmokeDataError
 
@@ -16,7 +18,7 @@ MAX_TABLE_BYTES = 200_000_000
 HEADER_WITHIN_LINES = 50
 COLUMNS = {
     **dict.fromkeys(("file", "filename", "image", "path"), "file"),
-    **dict.fromkeys(("group", "camera"), "group"),
+    **dict.fromkeys(("group", "camera", "cameraid", "cameraname"), "group"),
     **dict.fromkeys(("licence", "license"), "licence"),
     **dict.fromkeys(("captured", "date"), "captured"),
     "season": "season",
@@ -32,8 +34,11 @@ class Metadata:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.rows: dict[str, dict[tuple[str, ...], dict[str, Any]]] = defaultdict(dict)
+        self.ignored: list[str] = []  # the titles of columns that mean nothing here
+        self.image_folders: set[str] = set()  # the folded names of the folders being imported
+        self.names_in = functools.cache(lambda folder: {fold(child.name) for child in listing(folder)})
         groups: dict[str, str] = {}
-        for line, row in _rows(path):
+        for line, row in _rows(path, self.ignored):
             try:
                 *folders, name = path_parts(row.pop("file", ""))
                 values = _values(row)
@@ -52,10 +57,20 @@ class Metadata:
                 if (key := (*parts[start:-1], name)) in rows:
                     return rows[key]
         # The table was made on another machine, or before the images were moved or converted.
-        shared = {key: _shared_ending(key[:-1], parts[:-1]) for key in rows}
+        shared = {key: shared_ending(key[:-1], parts[:-1]) for key in rows if not self._is_anothers(key[:-1], image)}
         most = max(shared.values(), default=0)
-        best = [rows[key] for key in rows if shared[key] == most]
+        best = [rows[key] for key in shared if shared[key] == most]
         return best[0] if best and all(row == best[0] for row in best) else None
+
+    def _is_anothers(self, folders: tuple[str, ...], image: Path) -> bool:
+        """A row for `east/` is not for `west/`, where both folders are here."""
+        own = [fold(part) for part in image.parent.parts]
+        shared = shared_ending(folders, own)
+        if shared >= min(len(folders), len(own) - 1) or (folder := folders[-1 - shared]) in ROLE_FOLDERS:
+            return False
+        return folder not in own and (
+            folder in self.image_folders or folder in self.names_in(image.parents[shared + 1])
+        )
 
 
 def read_season(text: str) -> Season:
@@ -85,16 +100,14 @@ def _values(row: dict[str, str]) -> dict[str, Any]:
     return values
 
 
-def _shared_ending(first: tuple[str, ...], second: tuple[str, ...]) -> int:
-    return next((n for n in range(min(len(first), len(second)), 0, -1) if first[-n:] == second[-n:]), 0)
-
-
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(path: Path, ignored: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise SmokeDataError(f"{path} is over {MAX_TABLE_BYTES // 10**6} MB. Import with a part of it at a time.")
         lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
         start, separator, header = _find_header(path, lines)
+        titles = next(csv.reader([lines[start - 1]], delimiter=separator, skipinitialspace=True))
+        ignored += [title.strip() for title, key in zip(titles, header, strict=True) if title.strip() and not key]
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
         for cells in reader:
             if any(cell.strip() for cell in cells[len(header) :]):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 from smoke_data.datasets.images import IMAGE_SUFFIXES
@@ -20,6 +21,11 @@ def fold(name: str) -> str:
 def path_parts(stated: str) -> list[str]:
     """The folded parts of a Windows or POSIX path. They are compared, and never opened."""
     return [fold(part) for part in re.split(r"[\\/]+", stated) if part not in ("", ".")] or [""]
+
+
+def shared_ending(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many last parts two paths have in common."""
+    return next((n for n in range(min(len(first), len(second)), 0, -1) if [*first[-n:]] == [*second[-n:]]), 0)
 
 
 def stem(name: str) -> str:

@@ -7,19 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from smoke_data.datasets.folders import DRAWN_FOLDER, IMAGE_FOLDERS, LABEL_FOLDERS, ROLE_FOLDERS, listing, with_twins
 from smoke_data.datasets.formats.labels import Labels
 from smoke_data.datasets.formats.recognise import LABEL_SUFFIXES, LabelReader
 from smoke_data.datasets.images import IMAGE_SUFFIXES, find_files
+from smoke_data.datasets.lists import SourceLists
 from smoke_data.datasets.names import fold, named_split, path_parts, stem
 from smoke_data.datasets.notes import Note
 from smoke_data.datasets.sample import Split
 from smoke_data.errors import SmokeDataError
 from smoke_data.progress import track
-
-IMAGE_FOLDERS = ("JPEGImages", "images")
-LABEL_FOLDERS = ("Annotations", "annotations", "labels", "labelTxt")
-ROLE_FOLDERS = frozenset(map(fold, IMAGE_FOLDERS + LABEL_FOLDERS))
-MASK_FOLDERS = frozenset({"SegmentationClass", "SegmentationObject"})
 
 
 @dataclass(eq=False)
@@ -77,13 +74,15 @@ def pair_files(paths: Sequence[Path], images: Path | None, reader: LabelReader, 
     indexes = [ImageIndex(own.values()), ImageIndex(entries[path] for path in elsewhere)]
     index_near = functools.cache(_index_near)
     pairing = Pairing()
-    listed: dict[str, Split] = {}
+    lists = SourceLists()
 
     for path, folders in track(label_files.items(), "Reading labels", len(label_files)):
         is_text = path.suffix.lower() == ".txt"
-        for labels in reader.read(path):
+        if not (found := reader.read(path)):
+            pairing.orphans[stem(path.stem)] = path  # It may be in a format that is not read.
+        for labels in found:
             matches = _find(indexes, path, folders, labels)
-            if not matches and images is None and (not is_text or not labels.problem):
+            if not matches and images is None:
                 matches = _find([index_near(path.parent)], path, (), labels)
             if len(matches) == 1:
                 entries.setdefault(matches[0].path, matches[0]).labels.append((path, labels))
@@ -93,8 +92,8 @@ def pair_files(paths: Sequence[Path], images: Path | None, reader: LabelReader, 
                     entries.setdefault(entry.path, entry).labels.append((path, problem))
             elif labels.embedded:
                 entries[path] = Entry(path, folders, [(path, labels)], embedded=True)
-            elif is_text and (split := named_split(path.stem)):
-                listed |= _listed(path, split)
+            elif is_text and lists.read(path):
+                continue
             elif labels.problem and not is_text and not labels.image:
                 pairing.unread_file = path
                 pairing.unused.append(Note(str(path), "unreadable", f"{labels.problem}. Mend or remove it."))
@@ -104,21 +103,19 @@ def pair_files(paths: Sequence[Path], images: Path | None, reader: LabelReader, 
                 pairing.orphans |= dict.fromkeys((stem(path.stem), stem(path_parts(labels.image)[-1])), path)
 
     for entry in entries.values():
+        entry.labels.sort(key=functools.partial(_precedence, entry))
         words = [*(path.stem for path, labels in entry.labels if labels.shared_file), *reversed(entry.folders)]
-        entry.split = next(filter(None, map(named_split, words)), listed.get(stem(entry.path.name)))
+        entry.split = next(filter(None, map(named_split, words)), None) or lists.split_of(entry.path)
     # Labelled images go first, so that their unlabelled twins cannot claim to be smoke-free.
     pairing.entries = sorted(entries.values(), key=lambda entry: not entry.labels)
     return pairing
 
 
-def label_file_near(image: Path) -> Path | None:
-    """A label file of this image's name, beside it or in the usual twin of its folder."""
-    parts, folders = image.parent.parts, [image.parent]
-    for index, part in enumerate(parts):
-        if part in IMAGE_FOLDERS:
-            folders += [Path(*parts[:index], twin, *parts[index + 1 :]) for twin in LABEL_FOLDERS]
-    nearby = (folder / (image.stem + suffix) for folder in folders for suffix in sorted(LABEL_SUFFIXES))
-    return next((path for path in nearby if path.exists()), None)
+def _precedence(entry: Entry, found: tuple[Path, Labels]) -> tuple[bool, ...]:
+    """The first label file wins. A stated name may be stale, and an empty file may be a tool's leftover."""
+    path, labels = found
+    is_anothers = not labels.shared_file and stem(path.stem) not in (stem(entry.path.name), stem(entry.path.stem))
+    return is_anothers, not (labels.boxes or labels.problem), labels.shared_file
 
 
 def _find(indexes: list[ImageIndex], path: Path, folders: tuple[str, ...], labels: Labels) -> list[Entry]:
@@ -145,8 +142,9 @@ def _files(paths: Sequence[Path], suffixes: frozenset[str], dataset: Path) -> di
         start = len((top if top.is_dir() else top.parent).parts) - 1
         inside_dataset = f"{own_images.parent}{os.sep}" if top in own_images.parents else "\0"
         for path in find_files([top], suffixes):
-            if not str(path).startswith(inside_dataset) and MASK_FOLDERS.isdisjoint(path.parts[start + 1 :]):
-                found[path] = _folded(path.parts[start:-1])
+            folders = _folded(path.parts[start:-1])
+            if not str(path).startswith(inside_dataset) and not any(map(DRAWN_FOLDER.fullmatch, folders[1:])):
+                found[path] = folders
     return found
 
 
@@ -157,14 +155,5 @@ def _folded(parts: tuple[str, ...]) -> tuple[str, ...]:
 
 def _index_near(folder: Path) -> ImageIndex:
     """For labels that were named without their images: those beside them, or in the usual twin of their folder."""
-    places = [folder]
-    for index, part in enumerate(folder.parts):
-        if part in LABEL_FOLDERS:
-            places += [Path(*folder.parts[:index], twin, *folder.parts[index + 1 :]) for twin in IMAGE_FOLDERS]
-    files = (path for place in places if place.is_dir() for path in place.iterdir())
+    files = (path for place in with_twins(folder, LABEL_FOLDERS, IMAGE_FOLDERS) for path in listing(place))
     return ImageIndex(Entry(p, _folded(p.parts[-3:-1])) for p in files if p.suffix.lower() in IMAGE_SUFFIXES)
-
-
-def _listed(path: Path, split: Split) -> dict[str, Split]:
-    """VOC's ImageSets and Darknet's train.txt."""
-    return {stem(path_parts(line)[-1]): split for line in path.read_text("utf-8-sig", "replace").splitlines()}

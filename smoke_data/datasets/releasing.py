@@ -100,7 +100,8 @@ def _choose(data: Dataset) -> list[Sample]:
                 "licence": original.licence,
                 "credit": original.credit,
             }
-            chosen.append(replace(sample, split=split, labels_from=None, source_split=None, **inherited))
+            local: dict[str, Any] = dict.fromkeys(("labels_from", "labels_hash", "source_split", "twin_split"))
+            chosen.append(replace(sample, split=split, **local, **inherited))
     if not chosen:
         raise SmokeDataError(f"No labelled image of {data.root} has a split. Run `split` first.")
     return chosen

@@ -37,6 +37,8 @@ def remove(
     if not (names or groups or generators) or not all([*names, *groups, *generators]):
         raise SmokeDataError("Nothing was named to remove. Give names, --group or --generator.")
     with edit_dataset(dataset) as data:
+        for name in names:
+            _refuse_namesakes(data, name)
         ids = _matching(data, "name", [path_parts(name)[-1] for name in names], _names)
         ids |= _matching(data, "group", groups, lambda sample: [sample.group])
         ids |= _matching(data, "generator", generators, _generator_names)
@@ -45,6 +47,18 @@ def remove(
         if not dry_run:
             _delete(data, doomed)
     return RemoveResult(len(doomed) - synthetic, synthetic, left, dry_run)
+
+
+def _refuse_namesakes(data: Dataset, name: str) -> None:
+    """A folder is given to single one out, but samples do not remember their folders."""
+    *folders, last = path_parts(name)
+    samples = [data.samples[i] for i in sorted(_matching(data, "name", [last], _names))] if folders else []
+    distinct = {s.clip or s.parent or s.id: s.id.rpartition("-")[0] + "-*" if s.clip else s.id for s in samples}
+    if len(distinct) > 1:
+        raise SmokeDataError(
+            f"{name} matches {len(distinct)} images or videos, as folders are not recorded; nothing was removed. "
+            f"Give an id, or the name alone to remove them all: {', '.join(list(distinct.values())[:10])}"
+        )
 
 
 def _names(sample: Sample) -> list[str]:

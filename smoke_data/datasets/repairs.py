@@ -9,6 +9,7 @@ from smoke_data.datasets.sample import Box
 
 WrongSize = Literal["scale", "keep"]
 Corners = tuple[float, float, float, float]
+OVERSHOOT = 1.05  # A hand slips past the edge by less.
 
 
 def fit_boxes(
@@ -27,7 +28,7 @@ def fit_boxes(
     elif orientation >= 5 and labels.size == (height, width):
         repairs["label files turned with their EXIF rotation"] += 1
         corners = [_turned(xyxy, orientation, size) for xyxy in corners]
-    elif labels.size and corners and _was_resized(labels.size, size, wrong_size):
+    elif labels.size and corners and _was_resized(labels.size, size, corners, wrong_size):
         repairs["label files scaled to their image"] += 1
         corners = [_scaled(xyxy, width / labels.size[0], height / labels.size[1]) for xyxy in corners]
     else:
@@ -48,15 +49,23 @@ def fit_boxes(
     return tuple(boxes), +repairs
 
 
-def _was_resized(stated: tuple[float, float], size: tuple[int, int], wrong_size: WrongSize | None) -> bool:
+def _was_resized(
+    stated: tuple[float, float], size: tuple[int, int], corners: list[Corners], wrong_size: WrongSize | None
+) -> bool:
     if min(stated) < 1:
         return False
-    if wrong_size is None and abs(stated[0] / stated[1] * size[1] / size[0] - 1) < 0.01:
+    same_proportions = abs(stated[0] / stated[1] * size[1] / size[0] - 1) < 0.01
+    overshoots = any(_fits(xyxy, stated) and not _fits(xyxy, size) for xyxy in corners)
+    if wrong_size is None and (same_proportions or overshoots):
         raise ValueError(
             f"it was made for {stated[0]:g}x{stated[1]:g} pixels and the image has {size[0]}x{size[1]}: give "
             "--wrong-size scale if the image was resized since, or --wrong-size keep if only that size is wrong"
         )
     return wrong_size == "scale"
+
+
+def _fits(xyxy: Corners, size: tuple[float, float]) -> bool:
+    return max(xyxy[::2]) <= OVERSHOOT * size[0] and max(xyxy[1::2]) <= OVERSHOOT * size[1]
 
 
 def _scaled(xyxy: Corners, across: float, down: float) -> Corners:

@@ -61,8 +61,10 @@ class Sample:
     clip: str | None = None  # a fingerprint of the video that a frame came from
     group_given: bool = False  # the user named the group, so `split` leaves the name alone
     source_split: Split | None = None  # where the imported set had put it
+    twin_split: Split | None = None  # where that set had put the same image again, if elsewhere
     set_aside: str | None = None  # why `split` gave it no split
     labels_from: str | None = None  # a fingerprint of the place its labels came from, which may correct them
+    labels_hash: str | None = None  # a fingerprint of what that place said, before any renaming or repair
     converted_from: str | None = None  # in a release: its hash in the dataset, if it had to become a JPEG
 
     @property

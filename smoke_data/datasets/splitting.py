@@ -6,12 +6,14 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from smoke_data.datasets.assigning import LEAST_SHARE, Assignment, Units, assign, smallest_share
+from smoke_data.datasets.assigning import LEAST_SHARE, Assignment, Units, assign, extend, smallest_share
+from smoke_data.datasets.collector import without_full_collections
 from smoke_data.datasets.lists import listed_splits
 from smoke_data.datasets.manifest import Dataset, edit_dataset
+from smoke_data.datasets.names import fold
 from smoke_data.datasets.notes import counted
 from smoke_data.datasets.sample import SPLITS, Sample, Split
-from smoke_data.datasets.scenes import find_scenes, scene_name
+from smoke_data.datasets.scenes import find_scenes, gather, scene_name
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath
 
@@ -66,6 +68,7 @@ class SplitResult:
         return "\n".join(lines + self.warnings)
 
 
+@without_full_collections()
 def split(
     dataset: StrPath,
     *,
@@ -108,7 +111,7 @@ def apply_split(data: Dataset, settings: SplitSettings, reset: bool = False) -> 
     elif settings.by == "source":
         level, result = "source", assign("scene", scenes, settings.shares, settings.seed)
     elif kept:
-        level, result = kept["by"], assign(kept["by"], scenes, settings.shares, settings.seed)
+        level, result = kept["by"], extend(kept["by"], scenes, settings.shares, settings.seed)
     else:
         level, result = _first_split(data, samples, scenes, settings)
 
@@ -125,6 +128,16 @@ def apply_split(data: Dataset, settings: SplitSettings, reset: bool = False) -> 
     return SplitResult(
         level, seen_cameras, len(scenes), sizes["train"], sizes["val"], sizes["test"], placed, set_aside, warnings
     )
+
+
+def mark_shared_groups(data: Dataset) -> bool:
+    """Whether groups named since the split newly show it to share a camera. Only `split` can lift that mark again."""
+    if "split" not in data.info or data.info["split"].get("seen_cameras"):
+        return False
+    placed = Assignment({sample.id: sample.split for sample in data.real() if sample.split})
+    groups = gather((fold(sample.group), sample) for sample in data.real() if sample.group_given)
+    is_shared = data.info["split"]["seen_cameras"] = any(_spans_splits(group, placed) for group in groups)
+    return is_shared
 
 
 def _place_as_told(samples: list[Sample], settings: SplitSettings) -> tuple[list[Sample], list[str]]:

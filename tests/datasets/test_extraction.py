@@ -9,6 +9,7 @@ from made_up import manifest, put, snapshot, view
 from PIL import Image, ImageFilter
 
 from smoke_data import SmokeDataError
+from smoke_data.datasets.manifest import edit_dataset, open_dataset
 from smoke_data.datasets.video import read_frames
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
@@ -152,6 +153,24 @@ def test_no_frames_is_an_error_but_spoils_no_other_video(cli, tmp_path, data):
     assert not data.exists()
     result = cli("extract", broken, made(tmp_path, PATTERN), "-d", data)
     assert (result["added"], len(result["unreadable"])) == (6, 1)
+
+
+def test_a_dangling_link_spoils_no_other_video(cli, tmp_path, data):
+    made(tmp_path, PATTERN)
+    (tmp_path / "b.mp4").symlink_to("gone.mp4")
+    result = cli("extract", tmp_path, "-d", data)
+    assert (result["added"], len(result["unreadable"])) == (6, 1)
+
+
+def test_a_group_named_later_marks_the_split_as_seen(cli, tmp_path, data):
+    video = filmed(tmp_path, [view(camera) for camera in range(2)])
+    cli("extract", video, "-d", data)
+    with edit_dataset(data) as dataset:
+        for sample, split in zip(dataset.real(), ("train", "test"), strict=True):
+            dataset.update(sample, split=split)
+        dataset.info["split"] = {"by": "scene", "seen_cameras": False}
+    cli("extract", video, "-d", data, "--group", "dome")
+    assert open_dataset(data).info["split"]["seen_cameras"]
 
 
 def test_real_videos(cli, real_data, data):

@@ -1,5 +1,6 @@
 import base64
 import random
+import re
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -139,15 +140,19 @@ def mutate(content, rng):
     return content
 
 
-def test_fuzzed_label_files_never_crash_or_give_impossible_boxes(src, data):
-    rng = random.Random(0)
+def test_fuzzed_label_files_never_crash_or_give_impossible_boxes_or_false_negatives(src, data):
+    rng, still_marked = random.Random(0), set()
     for number in range(500):
         folder = src / str(number)
         put(folder / "a.png", Image.new("RGB", (160, 120), (number % 256, number // 256, 0)))
         files = [put(folder / name, content) for name, content in rng.choice(list(SAME_BOX.values())).items()]
         victim = rng.choice(files)
         victim.write_bytes(mutate(victim.read_bytes(), rng))
+        if any(re.search(rb"\d", path.read_bytes()) for path in files if path.suffix in (".txt", ".xml", ".json")):
+            still_marked.add(number)  # Without a digit left, a file cannot be told from an empty one.
     assert smoke_data.import_images(src, data).added == 500
+    colours = (Image.open(data / line["file"]).getpixel((0, 0)) for line in manifest(data) if line["boxes"] == [])
+    assert not still_marked & {red + 256 * green for red, green, _ in colours}
     boxes = [box["xyxy"] for line in manifest(data) for box in line["boxes"] or ()]
     assert len(boxes) > 20
     assert all(0 <= x0 < x1 <= 160 and 0 <= y0 < y1 <= 120 for x0, y0, x1, y1 in boxes)

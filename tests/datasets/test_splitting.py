@@ -3,11 +3,13 @@ import itertools
 import random
 from collections import Counter, defaultdict
 
+import numpy as np
 import pytest
 from made_up import cameras, manifest, put, snapshot, view, voc
 from PIL import Image, ImageDraw, ImageOps
 
 import smoke_data
+from smoke_data.datasets.views import LEAF, _leaves
 
 
 def splits(data):
@@ -135,6 +137,35 @@ def test_one_day_is_split_by_time_with_gaps(cli, src, data):
         assert {"train", "val", "test"} < set(in_order)
         assert all(a == b or None in (a, b) for a, b in itertools.pairwise(in_order))
         assert cli("split", "-d", data)["newly_placed"] == 0
+
+
+@pytest.mark.parametrize(("by", "step"), [("clip", 40_000), ("time", 10)])
+def test_cameras_added_to_a_fallback_split_stay_whole(cli, src, data, by, step):
+    assert one_camera(cli, src, data, [1_700_000_000 + step * n for n in range(40)])["by"] == by
+    for camera, frame in itertools.product((1, 2, 3), range(30)):
+        put(src / f"{camera}_{1_700_000_000 + step * frame}.jpg", view(camera, frame))
+    cli("import", src, "-d", data)
+    assert cli("split", "-d", data)["newly_placed"] == 90
+    assert [len(splits_by_camera(data)[camera]) for camera in "123"] == [1, 1, 1]
+    cli("import", put(src / "1_1800000000.jpg", view(1, 99)), "-d", data)
+    cli("split", "-d", data)
+    assert len(splits_by_camera(data)["1"]) == 1
+
+
+def test_a_group_named_later_marks_the_split_as_seen(cli, src, data, tmp_path):
+    cli("import", cameras(src, [2] * 3), "-d", data)
+    assert not cli("split", "-d", data)["seen_cameras"]
+    assert not cli("import", *src.glob("0_*"), "-d", data, "--group", "dome")["warnings"]
+    assert cli("import", src, "-d", data, "--group", "dome")["warnings"]
+    cli("release", "-d", data, "-o", tmp_path / "out")
+    assert "seen cameras" in (tmp_path / "out/README.md").read_text()
+
+
+def test_pictures_are_searched_in_full_leaves():
+    vectors = np.random.default_rng(0).random((5 * LEAF - 9, 4))
+    leaves = list(_leaves(vectors, np.arange(len(vectors)), np.random.default_rng(0)))
+    assert len(leaves) == 5 and max(map(len, leaves)) <= LEAF
+    assert sorted(np.concatenate(leaves)) == list(range(len(vectors)))
 
 
 def test_too_few_groups_and_the_random_split(cli, src, data):

@@ -1,28 +1,39 @@
 """COCO's JSON. A crowd region is read as a difficult box."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from smoke_data.datasets.formats.labels import NOT_TEXT, Labels, box_around, class_name, number, stated_size, with_boxes
+from smoke_data.datasets.formats.labels import (
+    NOT_TEXT,
+    SHORT,
+    Labels,
+    box_around,
+    class_name,
+    number,
+    stated_size,
+    with_boxes,
+)
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.sample import SPLITS, Box, Sample, class_names
 
 
 def read(document: dict[str, Any]) -> list[Labels]:
-    # Tools mix 7 and "7" as ids.
-    classes = {str(category["id"]): category["name"] for category in document["categories"]}
+    classes = {_id(category["id"]): category["name"] for category in document["categories"]}
     licences = {str(entry.get("id")): entry.get("name") for entry in document.get("licenses") or ()}
     credit = document["info"].get("contributor") if isinstance(document.get("info"), dict) else None
     annotations = defaultdict(list)
     for annotation in document["annotations"]:
-        annotations[str(annotation["image_id"])].append(annotation)
-    if len({str(image["id"]) for image in document["images"]}) < len(document["images"]):
+        annotations[_id(annotation["image_id"])].append(annotation)
+    ids = {_id(image["id"]) for image in document["images"]}
+    if len(ids) < len(document["images"]):
         raise ValueError("two images have the same id")
-    return [
+    found = [
         with_boxes(
             Labels(
                 str(image.get("file_name", "")),
@@ -31,10 +42,21 @@ def read(document: dict[str, Any]) -> list[Labels]:
                 licence=_text(licences.get(str(image.get("license")))),
                 credit=_text(credit),
             ),
-            partial(map, partial(_box, classes), annotations[str(image["id"])]),
+            partial(map, partial(_box, classes), annotations[_id(image["id"])]),
         )
         for image in document["images"]
     ]
+    if stray := sorted(annotations.keys() - ids):
+        # Those boxes may belong to any image that seems to have none.
+        problem = f"it has annotations for image_id {SHORT.repr(stray[0])}, which is not among its images"
+        found = [labels if labels.boxes or labels.problem else replace(labels, problem=problem) for labels in found]
+        found.append(Labels(shared_file=True, problem=problem))
+    return found
+
+
+def _id(value: Any) -> str:
+    """Tools mix 7, 7.0 and "7"."""
+    return re.sub(r"^(\d+)\.0*$", r"\1", str(value).strip())
 
 
 def _text(value: Any) -> str | None:
@@ -42,9 +64,9 @@ def _text(value: Any) -> str | None:
 
 
 def _box(classes: dict[str, str], annotation: dict[str, Any]) -> Box:
-    if str(annotation["category_id"]) not in classes:
+    if _id(annotation["category_id"]) not in classes:
         raise ValueError(f"category {annotation['category_id']} is not among its categories")
-    label = class_name(classes[str(annotation["category_id"])])
+    label = class_name(classes[_id(annotation["category_id"])])
     difficult = any(annotation.get(key) in (1, "1") for key in ("iscrowd", "difficult"))
     if not annotation.get("bbox"):
         return box_around(label, [value for polygon in annotation["segmentation"] for value in polygon], difficult)

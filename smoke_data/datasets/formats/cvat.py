@@ -25,6 +25,8 @@ def read(root: etree._Element) -> list[Labels]:
 
 
 def _boxes(image: etree._Element) -> Iterator[Box]:
+    if {child.tag for child in image.iterchildren(etree.Element)} == {"tag"}:
+        raise ValueError("it has a tag, which may mean smoke, and no shape")
     for shape in image.iterchildren(etree.Element):
         if shape.tag != "tag":
             difficult = shape.findtext("attribute[@name='difficult']") in ("true", "1")

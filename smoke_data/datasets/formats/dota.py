@@ -18,7 +18,7 @@ def read(rows: list[list[str]]) -> list[Labels]:
 
 def _boxes(rows: list[list[str]]) -> Iterator[Box]:
     for row in rows:
-        if not row[0].startswith(HEADERS):
+        if not row[0].startswith(HEADERS) or len(row) > 4:  # A long header has run into a box.
             has_difficulty = len(row) > 9 and row[-1].isdigit()
             name = " ".join(row[8:-1] if has_difficulty else row[8:])
             yield box_around(name, row[:8], has_difficulty and row[-1] != "0")
