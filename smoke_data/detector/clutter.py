@@ -78,10 +78,12 @@ def draw_mast(crop: Picture, rng: np.random.Generator) -> None:
     height, width = crop.shape[:2]
     shade = (int(rng.choice([rng.integers(10, 70), rng.integers(60, 240)])),) * 3
     x = rng.uniform(0, width)
-    for _ in range(rng.integers(1, 5)):
+    for _ in range(rng.integers(1, 8)):
         start = np.array([x + rng.normal(0, 10), rng.uniform(0, height)])
         end = start + rng.normal(0, 1, 2) * ([8, 120] if rng.random() < 0.6 else [50, 40])
         first, second = np.array([start, end], int).tolist()
-        cv2.line(crop, first, second, shade, int(rng.integers(1, 6)), cv2.LINE_AA)
-        if rng.random() < 0.3:
-            cv2.circle(crop, first, int(rng.integers(3, 11)), shade, -1, cv2.LINE_AA)
+        cv2.line(crop, first, second, shade, int(rng.choice([1, 1, 2, 3, 5])), cv2.LINE_AA)
+        if rng.random() < 0.4:
+            dish = first, rng.integers(3, 20, 2).tolist(), 0, 0, 360
+            cv2.ellipse(crop, *dish, (int(rng.integers(30, 250)),) * 3, -1, cv2.LINE_AA)
+            cv2.ellipse(crop, *dish, shade, 1, cv2.LINE_AA)

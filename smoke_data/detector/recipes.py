@@ -28,9 +28,9 @@ class Recipe:
     # How it learns.
     budget: Budget = field(default_factory=lambda: Budget(steps=8000))
     rate: float = 2e-3  # AdamW's
-    muon_rate: float = 4e-3  # for the inner convolutions; 0 leaves them to AdamW
+    muon_rate: float = 3e-3  # for the inner convolutions; 0 leaves them to AdamW
     schedule: Literal["cosine", "stepwise"] = "cosine"
-    backbone_rate: float = 0.6  # a pretrained backbone's share of the rate
+    backbone_rate: float = 0.25  # a pretrained backbone's share of the rate
     weight_decay: float = 0.05
     averaging: float = 0.15  # the share of the steps so far that the moving average spans
 

@@ -1,6 +1,8 @@
 """Where to compute, and in which precision."""
 
+import ctypes
 import os
+import platform
 from contextlib import AbstractContextManager
 
 import torch
@@ -16,6 +18,14 @@ def pick_device(name: str = "auto") -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0]
         raise SmokeDataError(f"Device {name!r} is not available ({cause}). Try --device cpu.") from error
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. By default it returns them to the kernel, and each step faults them in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        for setting in trim_threshold, mmap_threshold:
+            ctypes.CDLL(None).mallopt(setting, 2**30)
 
 
 def compute_type(device: torch.device) -> torch.dtype:

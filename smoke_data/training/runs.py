@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from smoke_data.errors import OtherRunError, SmokeDataError
 from smoke_data.files import StrPath, replacing, write_json, write_text
 from smoke_data.reports.curves import plot_curves
+from smoke_data.training.device import keep_freed_memory
 
 FORMAT_VERSION = 1
 SETTINGS, SEEN, LOG, CHECKPOINT, RESULT = "settings.json", "seen.txt", "log.jsonl", "checkpoint.pt", "result.json"
@@ -90,6 +91,7 @@ def start_run(out: StrPath, settings: Mapping[str, Any], seen: Iterable[str], *,
                 raise SmokeDataError(f"{folder} holds an interrupted run. Add --resume, or use a new folder.")
         write_json(folder / SETTINGS, settings)
         write_text(folder / SEEN, "".join(f"{sha256}\n" for sha256 in sorted(set(seen))))
+        keep_freed_memory()
         yield Run(folder)
 
 
