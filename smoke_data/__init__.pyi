@@ -26,4 +26,5 @@ from .workflows.build import build as build
 from .workflows.demo import demo as demo
 from .workflows.detect import detect as detect
 from .workflows.evaluate import evaluate as evaluate
+from .workflows.experiment import experiment as experiment
 from .workflows.loading import load_detector as load_detector

@@ -1,11 +1,12 @@
 """Commands that run the whole chain."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 import smoke_data
-from smoke_data.commands.shared import PATH, prints_result
+from smoke_data.commands.shared import PATH, dataset_option, device_option, out_option, prints_result
 
 
 @click.command(epilog="Example: smoke-data demo -o smoke-demo")
@@ -24,4 +25,18 @@ def build(recipe: Path) -> object:
     return smoke_data.build(recipe)
 
 
-COMMANDS: list[click.Command] = [demo, build]
+@click.command(epilog="Example: smoke-data experiment augmentation -d data -o study --steps 2000")
+@click.argument("name")
+@dataset_option
+@out_option("A folder for the runs and the results.")
+@click.option("--steps", type=click.IntRange(min=1), default=2000, help="Training steps for every run.")
+@click.option("--seeds", type=click.IntRange(min=2), default=2, help="How many times to train each arm.")
+@click.option("--from-scratch", is_flag=True, help="Start from random weights, with no download.")
+@device_option
+@prints_result
+def experiment(**options: Any) -> object:
+    """Compare ways of training on one test set. NAME is: augmentation."""
+    return smoke_data.experiment(**options)
+
+
+COMMANDS: list[click.Command] = [demo, build, experiment]

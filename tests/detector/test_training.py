@@ -1,4 +1,3 @@
-import itertools
 import json
 import shutil
 from dataclasses import replace
@@ -110,15 +109,16 @@ def test_an_unready_dataset_is_refused(cli, dataset, tmp_path, change, message):
 
 
 def test_a_time_budget_ends_the_schedule_and_limits_val(dataset, quick, tmp_path, monkeypatch):
-    ticks = itertools.count()
-    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    """On a clock that a step or a scored image moves by one second."""
+    work, step, rows = [], Learner.step, smoke_data.Detector.rows
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: len(work)))
     monkeypatch.setattr(validation, "time", budget.time)
     monkeypatch.setattr(validation, "FEWEST_IMAGES", 3)
-    scored, rows = [], smoke_data.Detector.rows
-    monkeypatch.setattr(smoke_data.Detector, "rows", lambda *args: scored.append(1) or rows(*args))
-    result = smoke_data.train_detector(dataset, tmp_path, preset=quick, from_scratch=True, budget=Budget(minutes=1))
-    assert result.kept_step == result.steps > 5 and 55 < result.seconds < 63
-    assert len(scored) == 3 + 3 * len((tmp_path / "log.jsonl").read_text().splitlines())
+    monkeypatch.setattr(Learner, "step", lambda *args: work.append("step") or step(*args))
+    monkeypatch.setattr(smoke_data.Detector, "rows", lambda *args: work.append("image") or rows(*args))
+    result = smoke_data.train_detector(dataset, tmp_path, preset=quick, from_scratch=True, budget=Budget(minutes=0.25))
+    assert work == ["image"] * 3 + ["step"] * 8 + ["image"] * 3
+    assert (result.kept_step, result.seconds) == (8, 14)
 
 
 def test_translations_from_a_generator_that_saw_the_test_set_are_refused(cli, dataset, tmp_path):

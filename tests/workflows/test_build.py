@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from torchvision.datasets import VOCDetection
 
 import smoke_data
 from smoke_data.datasets.manifest import edit_dataset
+from smoke_data.reports.comparison import difference
 from smoke_data.workflows import demo, scenery
 from smoke_data.workflows.recipe_file import read_recipe
 
@@ -68,6 +70,22 @@ def test_two_builds_in_different_folders_give_the_same_release(built, tmp_path):
 def test_a_build_with_nothing_to_do_and_the_help_load_no_torch(recipe):
     code = "import sys, smoke_data.cli; assert not smoke_data.build(sys.argv[1]).ran; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, recipe], check=True)
+
+
+def test_the_augmentation_experiment_trains_equal_arms_and_leaves_the_manifest_alone(cli, built, tmp_path):
+    dataset = built[0] / "dataset"
+    before = (dataset / "manifest.jsonl").read_bytes()
+    trials = cli("experiment", "augmentation", "-d", dataset, "-o", tmp_path, "--steps", 1, "--from-scratch")["trials"]
+    runs = {path.parent.name: json.loads(path.read_text()) for path in tmp_path.glob("*/result.json")}
+    assert len(trials) == len(runs) == 6 and len({(run["steps"], run["real_images"]) for run in runs.values()}) == 1
+    assert {name for name, run in runs.items() if run["synthetic_images"]} == {"smoke-exp-seed-0", "smoke-exp-seed-1"}
+    assert len((tmp_path / "results.csv").read_text().splitlines()) == 7
+    assert (dataset / "manifest.jsonl").read_bytes() == before
+
+
+def test_a_difference_is_weighed_against_the_spread():
+    assert difference([0.50, 0.54], [0.53, 0.55]) == "+0.020, within the noise"
+    assert difference([0.50, 0.51], [0.40, 0.41]) == "-0.100"
 
 
 def test_litter_and_new_dates_change_nothing(cli, recipe):
