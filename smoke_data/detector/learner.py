@@ -1,8 +1,7 @@
-"""One step of learning: the network, its optimisers and the moving average of its weights."""
+"""One step of learning: the network, its optimiser and the moving average of its weights."""
 
 import copy
 import math
-from typing import Any
 
 import torch
 from numpy.typing import NDArray
@@ -10,7 +9,6 @@ from torch import Tensor, nn
 
 from smoke_data.detector.loss import detection_loss
 from smoke_data.detector.models import Network
-from smoke_data.detector.muon import Muon
 from smoke_data.detector.recipes import Recipe
 from smoke_data.detector.saved import fold_norms
 from smoke_data.errors import SmokeDataError
@@ -28,7 +26,7 @@ class Learner:
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         if pretrained:
             freeze(network)
-        self.optimisers = make_optimisers(network, recipe, pretrained)
+        self.optimiser = make_optimiser(network, recipe, pretrained)
         self.scaler = gradient_scaler(device)
         self._learning = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
         statistics = {name: buffer for name, buffer in network.named_buffers() if "running" in name}
@@ -44,14 +42,12 @@ class Learner:
         if not math.isfinite(sum(values.values())):
             raise SmokeDataError(f"Training diverged at step {clock.step}. Train in a new folder, with another --seed.")
         self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
-        for optimiser in self.optimisers:
-            self.scaler.unscale_(optimiser)
+        self.scaler.unscale_(self.optimiser)
         nn.utils.clip_grad_norm_(self._learning.values(), 5.0, foreach=True)
-        for optimiser in self.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * rate_share(self.recipe, clock)
-            self.scaler.step(optimiser)
-            optimiser.zero_grad()
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * rate_share(self.recipe, clock)
+        self.scaler.step(self.optimiser)
+        self.optimiser.zero_grad()
         self.scaler.update()
         with torch.no_grad():
             # The average spans a fixed share of the steps so far, which suits a budget of any length.
@@ -68,19 +64,16 @@ def freeze(network: Network) -> None:
             module.requires_grad_(False)
 
 
-def make_optimisers(network: Network, recipe: Recipe, pretrained: bool) -> list[torch.optim.Optimizer]:
-    """The convolutions that mix channels get weight decay, and Muon if the recipe has it. AdamW takes the rest."""
-    mixing: list[dict[str, Any]] = []
-    rest: list[dict[str, Any]] = []
+def make_optimiser(network: Network, recipe: Recipe, pretrained: bool) -> torch.optim.Optimizer:
+    """Only the inner convolutions decay, not norms, gates or the head. A pretrained backbone learns slowly."""
+    groups = []
     for part in network.children():
-        share = recipe.backbone_rate if pretrained and part is network.backbone else 1
+        peak = recipe.rate * (recipe.backbone_rate if pretrained and part is network.backbone else 1)
         weights = [weight for weight in part.parameters() if weight.requires_grad]
         inner = {w for w in weights if w.ndim == 4 and min(w.shape[:2]) > 4 and part is not network.head}
-        decaying = {"peak": share * (recipe.muon_rate or recipe.rate), "weight_decay": recipe.weight_decay}
-        mixing.append({"params": [w for w in weights if w in inner], **decaying})
-        rest.append({"params": [w for w in weights if w not in inner], "peak": share * recipe.rate, "weight_decay": 0})
-    adam = torch.optim.AdamW(rest if recipe.muon_rate else rest + mixing, betas=(0.9, 0.99), fused=True)
-    return [adam, Muon(mixing)] if recipe.muon_rate else [adam]
+        groups.append({"params": [w for w in weights if w in inner], "peak": peak, "weight_decay": recipe.weight_decay})
+        groups.append({"params": [w for w in weights if w not in inner], "peak": peak, "weight_decay": 0})
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
 
 def rate_share(recipe: Recipe, clock: Clock) -> float:

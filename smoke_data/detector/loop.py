@@ -21,7 +21,7 @@ def fit(learner: Learner, batches: Batches, selector: Selector, clock: Clock, ru
     parts: dict[str, Stateful] = {
         "network": learner.network,
         "average": learner.average,
-        **{type(optimiser).__name__: optimiser for optimiser in learner.optimisers},
+        "optimiser": learner.optimiser,
         "scaler": learner.scaler,
         "selector": selector,
         "clock": clock,

@@ -26,9 +26,8 @@ class Recipe:
     lift_contrast: bool = True
 
     # How it learns.
-    budget: Budget = field(default_factory=lambda: Budget(steps=8000))
-    rate: float = 2e-3  # AdamW's
-    muon_rate: float = 3e-3  # for the inner convolutions; 0 leaves them to AdamW
+    budget: Budget = field(default_factory=lambda: Budget(steps=6000))
+    rate: float = 2e-3
     schedule: Literal["cosine", "stepwise"] = "cosine"
     backbone_rate: float = 0.25  # a pretrained backbone's share of the rate
     weight_decay: float = 0.05
@@ -36,8 +35,8 @@ class Recipe:
 
     # When it stops.
     checks: int = 8  # validations over the whole budget
-    tolerance: float = 0.1  # how far below val's best the newest weights may score and still be kept
-    patience: int = 4  # checks in a row beyond that tolerance
+    tolerance: float = 0.2  # how far below the best the newest weights may score on one val camera, and be kept
+    patience: int = 3  # checks in a row beyond that tolerance
 
 
 PRESETS = {
@@ -56,7 +55,6 @@ PRESETS = {
         clutter=0,
         lift_contrast=False,
         budget=Budget(epochs=300),
-        muon_rate=0,
         rate=1e-4,
         schedule="stepwise",
         weight_decay=0,

@@ -67,11 +67,13 @@ class Selector:
             result = outcomes.scores(card.threshold, outcomes.everything)
             scores = {"val_ap50": result.ap50 or 0.0, "val_ap50_95": result.ap50_95 or 0.0}
         merit = sum(scores.values()) / 2
-        if merit >= self.state["best"] - self.recipe.tolerance:
+        if merit >= self.state["best"] - self.recipe.tolerance / max(1, len({s.group for s in samples})) ** 0.5:
             save_weights(network, self.folder)
             card.save(self.folder)
             kept = {"kept_step": step, "threshold": card.threshold, "threshold_from": card.threshold_from, **scores}
-            self.state |= {"best": max(merit, self.state["best"]), "worse": 0, "kept": kept}
+            # While a cosine's rate is still high, a good score is luck, and no reason to stop later.
+            settled = progress >= 0.5 or self.recipe.schedule != "cosine"
+            self.state |= {"best": max(merit * settled, self.state["best"]), "worse": 0, "kept": kept}
         else:
             self.state["worse"] += 1
         return scores

@@ -6,12 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from smoke_data.inference.boxes import areas
-from smoke_data.inference.matching import match_coco
 from smoke_data.inference.metrics import Outcomes, Scores, share
 
 RESAMPLINGS = 300
 PLUME_SIZES = {"under 32 px": (0, 32), "32 to 96 px": (32, 96), "96 px and over": (96, np.inf)}
-LOOSE_IOU = 0.1
 
 
 @dataclass(frozen=True)
@@ -92,8 +90,7 @@ def per_camera(outcomes: Outcomes, threshold: float) -> dict[str, Scores]:
 def per_size(outcomes: Outcomes, threshold: float) -> dict[str, SizeScores]:
     sizes, firing = np.sqrt(areas(outcomes.truth.xyxy)), outcomes.found.score >= threshold
     tight, loose = (
-        np.isin(np.arange(len(sizes)), taken[firing])
-        for taken in (outcomes.taken[0], match_coco(outcomes.truth, outcomes.found, [LOOSE_IOU])[0])
+        np.isin(np.arange(len(sizes)), taken[firing]) for taken in (outcomes.taken[0], outcomes.loosely_taken)
     )
     members = {name: (low <= sizes) & (sizes < high) for name, (low, high) in PLUME_SIZES.items()}
     return {

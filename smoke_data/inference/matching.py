@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from smoke_data.datasets.sample import Sample
 from smoke_data.inference.boxes import pairwise_iou
 
+LOOSE_IOU = 0.1  # an alarm that points at the plume, though its box may be poor
 COCO_IOUS = tuple(np.linspace(0.5, 0.95, 10))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoke_data.datasets.sample import Sample
-from smoke_data.inference.matching import Table, match_coco, match_voc, truth_table
+from smoke_data.inference.matching import LOOSE_IOU, Table, match_coco, match_voc, truth_table
 
 COCO_RECALLS = np.linspace(0, 1, 101)
 
@@ -49,6 +49,7 @@ class Outcomes:
         self.samples, self.classes = samples, [*classes, *sorted(unknown)]
         self.truth, self.found = truth_table(samples, self.classes), Table.of(found)
         self.taken = match_coco(self.truth, self.found)
+        self.loosely_taken = match_coco(self.truth, self.found, [LOOSE_IOU])[0]
         self.order = np.argsort(-self.found.score, kind="stable")
         self.everything = np.ones(len(samples))
 
@@ -75,15 +76,18 @@ class Outcomes:
             results.append(np.diff(recall, prepend=0) @ precision)
         return share(sum(results), len(results))
 
-    def curve(self) -> tuple[NDArray, NDArray, NDArray]:
-        """Threshold, recall and precision at IoU 0.5 over all classes, at each distinct score from the highest."""
-        scores, correct = self.found.score[self.order], np.cumsum(self.taken[0, self.order] >= 0)
+    def curve(self, taken: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        """Threshold, recall and precision of one matching over all classes, at each distinct score from the highest."""
+        scores, correct = self.found.score[self.order], np.cumsum(taken[self.order] >= 0)
         last = np.flatnonzero(np.diff(scores, append=-1))
         return scores[last], correct[last] / max(len(self.truth.image), 1), correct[last] / (last + 1)
 
     def best_threshold(self) -> float | None:
-        """The threshold with the best F1, halfway to the next lower score. None where nothing was found."""
-        scores, recall, precision = self.curve()
+        """The threshold with the best F1, halfway to the next lower score. None where nothing was found.
+
+        Matches are loose. Whether to raise an alarm does not depend on how tightly val's boxes were drawn.
+        """
+        scores, recall, precision = self.curve(self.loosely_taken)
         if not recall.any():
             return None
         best = int(np.argmax(recall * precision / (recall + precision + 1e-12)))

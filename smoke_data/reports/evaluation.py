@@ -10,14 +10,15 @@ from matplotlib.figure import Figure
 from smoke_data.datasets.images import read_image
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.inference.boxes import pairwise_iou
-from smoke_data.inference.evaluation import LOOSE_IOU, Evaluation
+from smoke_data.inference.evaluation import Evaluation
+from smoke_data.inference.matching import LOOSE_IOU
 from smoke_data.inference.metrics import Outcomes
 from smoke_data.inference.tiles import shrink
 from smoke_data.reports.drawing import FOUND, TRUTH, draw_boxes
 from smoke_data.reports.page import data_uri, write_page
 
 PICTURES = 12
-PICTURE_SIZE = 640
+PICTURE_SIZE = 576
 
 
 def write_report(result: Evaluation, outcomes: Outcomes, dataset: Dataset) -> None:
@@ -65,7 +66,7 @@ def spread(worst_first: Iterable[tuple[float, int]], outcomes: Outcomes) -> list
 
 
 def plot_curve(result: Evaluation, outcomes: Outcomes) -> str:
-    _, recall, precision = outcomes.curve()
+    _, recall, precision = outcomes.curve(outcomes.taken[0])
     figure = Figure(figsize=(5, 3.8), layout="constrained")
     axes = figure.add_subplot(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02))
     axes.plot(recall, precision, label="IoU 0.5")

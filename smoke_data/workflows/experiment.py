@@ -35,7 +35,7 @@ def experiment(
     from_scratch: bool = False,
     device: str = "auto",
 ) -> ExperimentResult:
-    """Finished runs in `out` are kept and an interrupted one continues, so a study can be stopped or given more seeds."""
+    """Finished runs in `out` are kept and an interrupted one continues, so a study can be stopped or extended."""
     if name not in EXPERIMENTS:
         raise SmokeDataError(f"There is no experiment named {name!r}. Choose from {', '.join(EXPERIMENTS)}.")
     if seeds < 2:

@@ -79,7 +79,7 @@ def test_a_case_worked_by_hand():
     ]
     outcomes = Outcomes(samples, rows, CLASSES)
     assert outcomes.voc_ap50() == pytest.approx(1 / 3 + 1 / 3 * 2 / 3)
-    assert outcomes.best_threshold() == pytest.approx(0.55)
+    assert outcomes.best_threshold() == pytest.approx(0.35)
     scores = outcomes.scores(0.4, outcomes.everything)
     assert (scores.precision, scores.recall, scores.false_alarms, scores.false_alarm_rate) == (0.5, 2 / 3, 1, 0.5)
     assert vars(per_size(outcomes, 0.4)["under 32 px"]) == {"plumes": 3, "recall": 2 / 3, "found": 1}

@@ -61,11 +61,11 @@ def test_a_resumed_run_equals_an_unbroken_one(dataset, quick, tmp_path, monkeypa
 
 
 def test_training_stops_when_val_falls_and_keeps_the_earlier_weights(dataset, quick, tmp_path, monkeypatch):
-    scores, falling = Outcomes.scores, iter([0.8, 0.78, 0.3, 0.2])
+    scores, falling = Outcomes.scores, iter([1, 0.1, 0.1, 0.8, 0.78, 0.3, 0.2])
     monkeypatch.setattr(Outcomes, "scores", lambda *args: replace(scores(*args), ap50=next(falling), ap50_95=0))
     monkeypatch.setattr(loop, "FEWEST_STEPS_BETWEEN_CHECKS", 1)
     result = train(dataset, tmp_path / "run", replace(quick, checks=8, patience=2), steps=8)
-    assert (result.stopped_early, result.steps, result.kept_step, result.val_ap50) == (True, 4, 2, 0.78)
+    assert (result.stopped_early, result.steps, result.kept_step, result.val_ap50) == (True, 7, 5, 0.78)
 
 
 def test_the_papers_model_and_recipe_train_with_fitted_anchors(cli, dataset, tmp_path):
