@@ -17,7 +17,7 @@ class Card:
     classes: list[str]
     size: int  # the working scale: the long side that training frames were shrunk to
     lift_contrast: bool = False
-    threshold: float = 0.3
+    threshold: float = 0.5
     threshold_from: str = "default"  # or "val", or "init" where it is an ancestor's
 
     def save(self, folder: Path) -> None:
