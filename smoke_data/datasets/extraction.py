@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from numpy.typing import NDArray
+
 from smoke_data.datasets import quality
 from smoke_data.datasets.images import Picture, encode_image, find_files
 from smoke_data.datasets.manifest import Dataset, edit_dataset
@@ -134,7 +136,7 @@ class Cutter:
             yield frame.time
         limit = quality.blur_limit(sharpnesses)
         for sample, sharpness in new:
-            if sharpness < limit:
+            if (sharpness < limit).all():
                 self.set_aside["blurred"] += 1
                 self.data.path(sample).unlink()
             else:
@@ -154,5 +156,5 @@ class Cutter:
                 yield frame
 
 
-def _prepare(frame: Frame) -> tuple[Frame, bytes, float]:
+def _prepare(frame: Frame) -> tuple[Frame, bytes, NDArray]:
     return frame, encode_image(frame.picture), quality.sharpness(frame.picture)

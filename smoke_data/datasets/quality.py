@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from smoke_data.datasets.images import Picture
 
@@ -24,17 +25,21 @@ def is_repeat(frame_cells: Picture, earlier: Picture) -> bool:
     return frame_cells.shape == earlier.shape and cv2.norm(frame_cells, earlier, cv2.NORM_INF) <= SAME_WITHIN_LEVELS
 
 
-def sharpness(picture: Picture) -> float:
-    """Fine detail over coarse detail, at the strongest edges. Haze and dusk lower both alike; blur only the first."""
+def sharpness(picture: Picture) -> NDArray:
+    """Fine detail over coarse detail, at the strongest edges and overall. Haze lowers both alike; blur only the first.
+
+    A frame is blurred only by both measures. A crisp plume raises the first, and the frames before it are still sharp.
+    """
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     while grey.shape[1] > 1000:
         grey = cv2.pyrDown(grey)
     return _edge_strength(grey) / (_edge_strength(cv2.pyrDown(cv2.pyrDown(grey))) + 1)
 
 
-def _edge_strength(grey: np.ndarray) -> float:
-    return float(cv2.blur(np.abs(cv2.Laplacian(grey, cv2.CV_32F)), (5, 5)).max())
+def _edge_strength(grey: NDArray) -> NDArray:
+    edges = cv2.blur(np.abs(cv2.Laplacian(grey, cv2.CV_32F)), (5, 5))
+    return np.array([edges.max(), edges.mean()])
 
 
-def blur_limit(sharpnesses: list[float]) -> float:
-    return BLURRED_BELOW * float(np.quantile(sharpnesses, 0.75)) if sharpnesses else 0
+def blur_limit(sharpnesses: list[NDArray]) -> NDArray:
+    return BLURRED_BELOW * np.quantile(sharpnesses, 0.75, axis=0) if sharpnesses else np.zeros(2)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from smoke_data.gan.translator import resize
 from smoke_data.parallel import map_ahead
 from smoke_data.progress import say
 
+FRAMES_OF_ONE_SIDED_GROUP = 3
 SIDE = 286  # of the square whose area a loaded picture has at most
 
 
@@ -64,7 +66,8 @@ def combine(dataset: Dataset, allowed: Sequence[Sample], extra: list[list[Landsc
         say(f"Left out {leaks} images of the folders: they are in the dataset, but not in its train split.")
     domains = []
     for season, landscapes in zip(SEASONS, extra, strict=True):
-        own = [as_landscape(dataset, sample) for sample in allowed if sample.season == season]
+        samples = thin_one_sided(allowed, season) if landscapes else [s for s in allowed if s.season == season]
+        own = [as_landscape(dataset, sample) for sample in samples]
         by_hash = {landscape.sha256: landscape for landscape in [*landscapes, *own] if landscape.sha256 not in barred}
         if not by_hash:
             raise SmokeDataError(
@@ -77,6 +80,24 @@ def combine(dataset: Dataset, allowed: Sequence[Sample], extra: list[list[Landsc
         if not domain:
             raise SmokeDataError(f"None of the {season} images can be read. Replace them.")
     return readable
+
+
+def thin_one_sided(samples: Sequence[Sample], season: str) -> list[Sample]:
+    """A season's samples, with only a few from each group that the other season lacks.
+
+    Given many frames of such a camera, the discriminator learns its view instead of the season, and the generator
+    answers by painting over that view.
+    """
+    two_sided = {sample.group for sample in samples if sample.season not in (season, None)}
+    by_group = defaultdict(list)
+    for sample in sorted(samples, key=lambda sample: sample.sha256):
+        if sample.season == season:
+            by_group[sample.group].append(sample)
+    return [
+        sample
+        for group, frames in by_group.items()
+        for sample in (frames if group in two_sided else frames[:FRAMES_OF_ONE_SIDED_GROUP])
+    ]
 
 
 def as_landscape(dataset: Dataset, sample: Sample) -> Landscape:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 MARGIN = 1.5  # pixels around a box that are kept whole, so that enlarging the change cannot reach into it
 
 
@@ -27,6 +28,9 @@ def keep_plumes(picture: Floats, change: Floats, boxes: Sequence[Sequence[float]
     safe, freedom = change, np.ones_like(outside)
     for (x0, y0, x1, y1), distance in zip(boxes, distances, strict=True):
         smooth = continued(change, outside, x1 - x0, y1 - y0)
+        # The land's new colour must not stain the smoke, so what stands out from the land takes only the new light.
+        standing_out = np.abs(blur(picture, 3, 3) - continued(picture, outside, x1 - x0, y1 - y0)).max(2, keepdims=True)
+        smooth += np.clip((standing_out - 10) / 50, 0, 1) * ((smooth @ LUMA)[..., None] - smooth)
         # A plume pushed past white would lose its shape.
         smooth -= max(0, np.percentile((picture + smooth)[distance[..., 0] == 0], 98) - 255)
         reach = 3 + 0.3 * math.sqrt((x1 - x0) * (y1 - y0))

@@ -11,6 +11,7 @@ from PIL import Image, ImageFilter
 from smoke_data import SmokeDataError
 from smoke_data.datasets.manifest import edit_dataset, open_dataset
 from smoke_data.datasets.video import read_frames
+from smoke_data.workflows.scenery import Scene
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
 PATTERN = "-f lavfi -i testsrc2=size=160x120:rate=10:duration=6 -pix_fmt yuv420p"
@@ -176,3 +177,9 @@ def test_a_group_named_later_marks_the_split_as_seen(cli, tmp_path, data):
 def test_real_videos(cli, real_data, data):
     result = cli("extract", real_data / "videos", "-d", data, "--every", 5)
     assert (result["videos"], result["partial"], result["set_aside"]) == (4, [], {})
+
+
+def test_a_crisp_plume_does_not_make_the_frames_before_it_blurred(cli, tmp_path):
+    for seed in 0, 2, 4, 6, 8, 10:
+        Scene(seed, "spring-summer").write_video(tmp_path / f"{seed}.mp4")
+    assert cli("extract", tmp_path, "-d", tmp_path / "data", "--keep-duplicates")["set_aside"] == {}

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,9 @@ import torch
 from landscapes import contents, landscape, lines, pixels, real, save, synthetic
 
 import smoke_data
+from smoke_data import Sample
 from smoke_data.gan import training
+from smoke_data.gan.domains import thin_one_sided
 from smoke_data.gan.fast_networks import FastGenerator
 from smoke_data.gan.learner import Learner
 from smoke_data.gan.losses import plume_loss
@@ -151,3 +154,11 @@ def test_the_plume_loss_charges_for_erasing_and_not_for_light():
     image[..., 3:5, 3:5], inside[..., 2:6, 2:6] = 0.5, 1
     assert plume_loss(image, image + 0.25 + (1 - inside), inside) == 0
     assert plume_loss(image, 0 * image, inside) == pytest.approx(0.1875)
+
+
+def test_beside_a_folder_a_camera_with_one_season_gives_few_frames():
+    def frames(group, season):
+        return [Sample(f"{group}{n}", "", f"{group}{season}{n}", "", 1, 1, group, season=season) for n in range(9)]
+
+    samples = frames("summer only", "spring-summer") + frames("both", "spring-summer") + frames("both", "autumn-winter")
+    assert Counter(sample.group for sample in thin_one_sided(samples, "spring-summer")) == {"summer only": 3, "both": 9}

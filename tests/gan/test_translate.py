@@ -7,6 +7,7 @@ from landscapes import BOX, contents, label, landscape, pixels, real, save, synt
 from torch.nn import functional as F
 
 import smoke_data
+from smoke_data.gan.plumes import LUMA, keep_plumes
 
 BLOCKS = [f"{block}.conv_block.{layer}" for block in range(10, 19) for layer in (1, 5)]
 REFERENCE_SHAPES = {
@@ -67,11 +68,11 @@ def test_reference_files_give_the_papers_own_output(cli, reference_files, tmp_pa
 def test_the_plume_outlives_a_generator_that_destroys_it(cli, reference_files, tmp_path):
     dataset = one_image(landscape(0, "spring-summer"), tmp_path, boxed=True)
     x0, y0, x1, y1 = BOX
-    before = pixels(dataset, real(dataset)[0]).mean(2)
+    before = pixels(dataset, real(dataset)[0]) @ LUMA
 
     def change(*switch):
         cli("translate", "-d", dataset, "--gan", reference_files, *switch)
-        return pixels(dataset, synthetic(dataset)[0]).mean(2) - before
+        return pixels(dataset, synthetic(dataset)[0]) @ LUMA - before
 
     assert change("--no-keep-plumes")[y0:y1, x0:x1].std() > 25
     kept = change()
@@ -146,3 +147,11 @@ def test_mistakes_are_named_and_change_nothing(cli, dataset, gan, tmp_path):
     assert "strengths above 0" in cli.fails("translate", "-d", dataset, "--gan", gan, "--strength", 0)
     assert "no translations" in cli.fails("filter", "-d", dataset)
     assert contents(dataset) == before
+
+
+def test_white_smoke_stays_white_when_green_land_turns_brown():
+    picture = np.full((64, 96, 3), (50, 120, 40), np.float32)
+    picture[24:40, 40:56] = 200
+    change, _ = keep_plumes(picture, np.full_like(picture, (70, -30, 10)), [(32, 16, 64, 48)])
+    assert np.ptp((picture + change)[32, 48]) < 2
+    np.testing.assert_allclose(change[18, 34], (70, -30, 10), atol=1)
