@@ -42,7 +42,7 @@ def write_comparison(trials: Sequence[Trial], method: str, folder: Path) -> str:
     axes = figure.add_subplot(xlabel="AP50", ylim=(len(arms) - 0.5, -0.5))
     axes.plot([trial.scores["ap50"] for trial in trials], [trial.arm for trial in trials], "o", alpha=0.6, label="run")
     axes.plot([fmean(scores["ap50"]) for scores in arms.values()], list(arms), "k|", markersize=18, label="mean")
-    figure.legend(loc="outside right")
+    figure.legend(loc="outside right upper")
     with replacing(folder / "results.png") as scratch:
         figure.savefig(scratch)
     return table
