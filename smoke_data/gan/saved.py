@@ -12,7 +12,8 @@ from smoke_data.errors import SmokeDataError
 from smoke_data.files import file_hash, replacing, value_hash
 from smoke_data.gan.fast_networks import FastGenerator
 from smoke_data.gan.paper_networks import ResnetGenerator
-from smoke_data.training.runs import RESULT, SEEN, SETTINGS, read_seen
+from smoke_data.inference.exposure import SEEN, read_seen
+from smoke_data.training.runs import RESULT, SETTINGS
 
 # The direction from season 0 (spring-summer) is A, and the way back is B.
 FILES = ("GA.pth", "GB.pth")

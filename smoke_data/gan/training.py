@@ -12,7 +12,7 @@ import torch
 
 from smoke_data.datasets.images import write_image
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import StrPath, file_hash, value_hash
+from smoke_data.files import StrPath, as_paths, file_hash, value_hash
 from smoke_data.gan.backbone import PRETRAINED
 from smoke_data.gan.batches import make_batch
 from smoke_data.gan.domains import Landscape, gather_domains
@@ -81,7 +81,7 @@ def train_gan(
     weights = None if from_scratch else Path(backbone_weights or download_weights(PRETRAINED))
     torch.manual_seed(seed)
     learner = Learner(recipe, weights, where)
-    folders = [[paths] if isinstance(paths, str | Path) else paths for paths in (spring_summer, autumn_winter)]
+    folders = [as_paths(spring_summer), as_paths(autumn_winter)]
     domains = gather_domains(Path(dataset), folders)
     settings = {
         "preset": preset,

@@ -36,6 +36,10 @@ class Exposure:
         write_json(folder / EXPOSURE, {"groups": sorted(self.groups), "validated": sorted(self.validated)})
 
 
+def read_seen(folder: Path) -> set[str]:
+    return set((folder / SEEN).read_text().split())
+
+
 def read_exposure(folder: Path) -> Exposure:
     saved = json.loads((folder / EXPOSURE).read_bytes())
-    return Exposure(set((folder / SEEN).read_text().split()), set(saved["validated"]), set(saved["groups"]))
+    return Exposure(read_seen(folder), set(saved["validated"]), set(saved["groups"]))

@@ -13,11 +13,12 @@ from filelock import FileLock, Timeout
 
 from smoke_data.errors import OtherRunError, SmokeDataError
 from smoke_data.files import StrPath, replacing, write_json, write_text
+from smoke_data.inference.exposure import SEEN
 from smoke_data.reports.curves import plot_curves
 from smoke_data.training.device import keep_freed_memory
 
 FORMAT_VERSION = 1
-SETTINGS, SEEN, LOG, CHECKPOINT, RESULT = "settings.json", "seen.txt", "log.jsonl", "checkpoint.pt", "result.json"
+SETTINGS, LOG, CHECKPOINT, RESULT = "settings.json", "log.jsonl", "checkpoint.pt", "result.json"
 
 
 class Stateful(Protocol):
@@ -104,7 +105,3 @@ def read_settings(folder: Path) -> dict[str, Any]:
     if version > FORMAT_VERSION:
         raise SmokeDataError(f"{folder} has format {version}, from a newer smoke-data. Upgrade to open it.")
     return settings
-
-
-def read_seen(folder: Path) -> set[str]:
-    return set((folder / SEEN).read_text().split())
