@@ -1,3 +1,4 @@
+from .alarms.negatives import import_false_alarms as import_false_alarms
 from .datasets.annotating import annotate as annotate
 from .datasets.extraction import extract as extract
 from .datasets.importing import import_images as import_images
@@ -10,7 +11,9 @@ from .datasets.sample import Sample as Sample
 from .datasets.seasons import fill_seasons as fill_seasons
 from .datasets.splitting import split as split
 from .datasets.synthetic import import_synthetic as import_synthetic
+from .datasets.tiling import tile as tile
 from .datasets.verifying import verify as verify
+from .detector.costs import models as models
 from .detector.recipes import Recipe as Recipe
 from .detector.training import train_detector as train_detector
 from .errors import SmokeDataError as SmokeDataError
@@ -20,6 +23,7 @@ from .gan.training import train_gan as train_gan
 from .gan.translation import translate as translate
 from .inference.detector import Detection as Detection
 from .inference.detector import Detector as Detector
+from .reports.curves import plot_curves as plot_curves
 from .training.budget import Budget as Budget
 from .workflows.audit import audit as audit
 from .workflows.build import build as build
@@ -27,4 +31,9 @@ from .workflows.demo import demo as demo
 from .workflows.detect import detect as detect
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.experiment import experiment as experiment
+from .workflows.export import export as export
 from .workflows.loading import load_detector as load_detector
+from .workflows.pictures import plot_attention as plot_attention
+from .workflows.pictures import plot_detections as plot_detections
+from .workflows.replay import replay as replay
+from .workflows.watch import watch as watch

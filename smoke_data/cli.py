@@ -4,8 +4,11 @@ from typing import Any
 
 import click
 
-from smoke_data.commands import datasets, detector, gan, workflows
+from smoke_data import ranks
+from smoke_data.commands import alarms, datasets, detector, gan, plots, workflows
 from smoke_data.errors import SmokeDataError
+
+SHARED_AMONG_RANKS = ("extract", "train-gan", "translate", "train-detector", "detect")
 
 
 class Program(click.Group):
@@ -25,9 +28,19 @@ class Program(click.Group):
 
 @click.group(
     cls=Program,
-    commands=[*workflows.COMMANDS, *datasets.COMMANDS, *gan.COMMANDS, *detector.COMMANDS],
+    commands=[
+        *workflows.COMMANDS,
+        *datasets.COMMANDS,
+        *gan.COMMANDS,
+        *detector.COMMANDS,
+        *plots.COMMANDS,
+        *alarms.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @click.version_option(package_name="smoke-data")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """From wildfire video to a trustworthy smoke dataset and a detector. Start with: smoke-data demo"""
+    if ranks.COUNT > 1 and context.invoked_subcommand not in SHARED_AMONG_RANKS:
+        raise click.ClickException(f"torchrun runs only {', '.join(SHARED_AMONG_RANKS)}. Run this one without it.")

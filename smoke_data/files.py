@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 StrPath = str | Path
 
@@ -23,9 +26,35 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+@contextmanager
+def scratch_folder(target: Path) -> Iterator[Path]:
+    """Yield an empty folder that can be renamed to `target`. What a killed process left there is cleared."""
+    scratch = target.resolve().with_name(f".{target.resolve().name}.part")
+    scratch.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock := scratch.with_suffix(".lock")):
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            scratch.mkdir()
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    with suppress(OSError):
+        lock.unlink()
+
+
+def clear_scratch(folder: Path) -> None:
+    """Remove what a killed `replacing` left. Only for the holder of the folder's lock."""
+    for path in folder.glob(f".{'[0-9a-f]' * 32}.part*"):
+        path.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+        scratch.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -9,10 +9,12 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from smoke_data import ranks
+
 T = TypeVar("T")
 SECONDS_BETWEEN_LOG_LINES = 30
 
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True, quiet=not ranks.LEADS)
 
 
 def say(message: str) -> None:

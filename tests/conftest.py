@@ -4,9 +4,13 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import smoke_data
 from smoke_data.cli import main
+from smoke_data.datasets.images import write_image
+from smoke_data.workflows.scenery import Scene
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+QUICK = smoke_data.Recipe(batches=((4, 128, 96),), checks=2)
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +42,43 @@ class Cli:
 @pytest.fixture(scope="session")
 def cli():
     return Cli()
+
+
+@pytest.fixture(scope="session")
+def quick():
+    return QUICK
+
+
+@pytest.fixture(scope="session")
+def rendered(tmp_path_factory):
+    """Ten rendered cameras: six to train, two for val and two to test."""
+    folder = tmp_path_factory.mktemp("rendered")
+    lists = {"train": [], "val": [], "test": []}
+    for camera, split in enumerate(["train"] * 6 + ["val"] * 2 + ["test"] * 2):
+        scene, own = Scene(camera, "spring-summer"), folder / f"camera-{camera}"
+        for second in 0, 8, 12, 16, 19:
+            picture, boxes = scene.frame(second)
+            name = f"c{camera}-{second}"
+            write_image(own / f"{name}.jpg", picture)
+            shapes = [{"label": "smoke", "shape_type": "rectangle", "points": [box[:2], box[2:]]} for box in boxes]
+            (own / f"{name}.json").write_text(json.dumps({"imagePath": f"{name}.jpg", "shapes": shapes}))
+            lists[split].append(name)
+        smoke_data.import_images(own, folder / "data", group=own.name)
+    for split, names in lists.items():
+        (folder / f"{split}.txt").write_text("\n".join(names))
+    smoke_data.split(folder / "data", lists=folder)
+    return folder / "data"
+
+
+@pytest.fixture(scope="session")
+def run(rendered, tmp_path_factory):
+    """The default model, trained for long enough to find rendered plumes."""
+    recipe = smoke_data.Recipe(batches=((8, 160, 128),), checks=2, zoom=(0.8, 1.2), colour=0.3, clutter=0)
+    out = tmp_path_factory.mktemp("runs") / "detector"
+    smoke_data.train_detector(rendered, out, preset=recipe, from_scratch=True, budget=smoke_data.Budget(steps=300))
+    return out
+
+
+@pytest.fixture(scope="session")
+def exported(run, tmp_path_factory):
+    return smoke_data.export(run, tmp_path_factory.mktemp("exports") / "onnx").out

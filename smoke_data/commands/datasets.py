@@ -113,6 +113,22 @@ def remove(**options: Any) -> Any:
 
 @click.command()
 @dataset_option
+@out_option("A dataset for the tiles.")
+@click.option("--size", type=click.IntRange(min=32), default=800, help="A tile's side, in pixels.")
+@click.option("--overlap", type=click.IntRange(min=0), default=200, help="What neighbours share at least.")
+@prints_result
+def tile(**options: Any) -> Any:
+    """Cut large images into overlapping tiles, with their boxes.
+
+    \b
+    Example:
+      smoke-data tile -d aerial -o tiles --size 1024
+    """
+    return smoke_data.tile(**options)
+
+
+@click.command()
+@dataset_option
 @click.option("--ratio", default="8:1:1", help="The shares of train, val and test.")
 @click.option(
     "--by",
@@ -178,4 +194,4 @@ def verify(folder: Path, against: Path | None) -> Any:
     return smoke_data.verify(folder, against=against)
 
 
-COMMANDS: list[click.Command] = [extract, import_, annotate, remove, split, audit, release, verify]
+COMMANDS: list[click.Command] = [extract, import_, annotate, remove, tile, split, audit, release, verify]

@@ -8,21 +8,35 @@ import smoke_data
 from smoke_data.commands.shared import (
     PATH,
     POSITIVE,
+    closer_look_option,
     dataset_option,
     device_option,
     out_option,
+    preset_option,
     prints_result,
+    threshold_option,
     training_options,
 )
+
+
+@click.command(epilog="Example: smoke-data models uav-yolo yolov5s+faster+se")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@prints_result
+def models(names: tuple[str, ...]) -> object:
+    """List the networks, with their parameters and GFLOPs."""
+    return smoke_data.models(*names)
 
 
 @click.command("train-detector", epilog="Example: smoke-data train-detector -d data -o runs/detector --minutes 10")
 @dataset_option
 @out_option("A folder for the run.")
-@click.option("--model", default="meda-yolo-mobile", help="meda-yolo-mobile, or the paper's meda-yolo.")
-@click.option("--preset", default="default", help="The training recipe: default, or the paper's meda.")
+@click.option("--model", help="One of `smoke-data models`.  [default: that of --init, or meda-yolo-mobile]")
+@preset_option
 @click.option("--size", type=click.IntRange(min=32), help="Long side to shrink frames to.  [default: from the boxes]")
 @click.option("--init", type=PATH, help="Start from this run's weights.")
+@click.option("--freeze", type=click.IntRange(0, 4), help="Freeze this many of the backbone's first stages.")
+@click.option("--thaw", type=click.FloatRange(0, 1), help="Release them one by one, within this share of the budget.")
+@click.option("--small-smoke", type=click.IntRange(min=1), metavar="PX", help="Leave out images with a larger plume.")
 @click.option("--from-scratch", is_flag=True, help="Start from random weights, with no download.")
 @click.option("--backbone-weights", type=PATH, help="A local copy of the pretrained backbone's model.safetensors.")
 @click.option("--final", is_flag=True, help="For deployment: train on all labelled images. There is no test score.")
@@ -34,8 +48,10 @@ def train_detector(**options: Any) -> object:
 
 
 @click.command(epilog="Example: smoke-data evaluate runs/detector -d data")
-@click.argument("run", type=PATH)
+@click.argument("run", type=PATH, required=False)
 @dataset_option
+@click.option("--predictions", type=PATH, help="Score another detector's COCO results or detections.jsonl.")
+@click.option("--annotations", type=PATH, help="The COCO file whose ids they use.  [default: a COCO release's]")
 @click.option("--split", type=click.Choice(["train", "val", "test"]), default="test", help="Which images to score.")
 @click.option("-o", "--out", type=PATH, help="A folder for the scores and the report.  [default: in RUN]")
 @device_option
@@ -49,10 +65,10 @@ def evaluate(**options: Any) -> object:
 @click.argument("model", type=PATH)
 @click.argument("inputs", metavar="INPUT...", type=PATH, nargs=-1, required=True)
 @out_option("A folder for detections.jsonl.")
-@click.option("--threshold", type=click.FloatRange(0, 1), help="The lowest score to report.  [default: the run's]")
+@threshold_option
 @click.option("--every", type=POSITIVE, help="Seconds between video frames.  [default: every frame]")
 @click.option("--draw", is_flag=True, help="Also save pictures with their boxes, in OUT/drawn.")
-@click.option("--closer-look/--no-closer-look", default=True, help="Also search large frames for small plumes.")
+@closer_look_option
 @device_option
 @prints_result
 def detect(**options: Any) -> object:
@@ -60,4 +76,4 @@ def detect(**options: Any) -> object:
     return smoke_data.detect(**options)
 
 
-COMMANDS: list[click.Command] = [train_detector, evaluate, detect]
+COMMANDS: list[click.Command] = [models, train_detector, evaluate, detect]

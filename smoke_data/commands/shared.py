@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 import smoke_data
+from smoke_data import ranks
 
 PATH = click.Path(path_type=Path)
 POSITIVE = click.FloatRange(min=0, min_open=True)
@@ -18,6 +19,13 @@ SEASON = click.Choice(["spring-summer", "autumn-winter"], case_sensitive=False)
 dataset_option = click.option("-d", "--dataset", type=PATH, required=True, help="The dataset's folder.")
 seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seeds every random choice.")
 device_option = click.option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps.")
+preset_option = click.option("--preset", default="default", help="The recipe: default, or the papers' meda or uav.")
+threshold_option = click.option(
+    "--threshold", type=click.FloatRange(0, 1), help="The lowest score that counts.  [default: the model's]"
+)
+closer_look_option = click.option(
+    "--closer-look/--no-closer-look", default=True, help="Also search large frames for small plumes."
+)
 
 
 def out_option(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -25,18 +33,25 @@ def out_option(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 
 
 def prints_result(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add `--json`, and print the dataclass that the command returns: as JSON, or else as its `str`."""
+    """Add `--json`, and print what the command returns: as JSON, or else as its `str`."""
 
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
     @functools.wraps(command)
     def run(as_json: bool, **options: Any) -> None:
         result = command(**options)
-        fields = result if isinstance(result, dict) else dataclasses.asdict(result)
-        click.echo(json.dumps(fields, default=str) if as_json else str(result))
+        if not ranks.LEADS:
+            return
+        click.echo(json.dumps(fields_of(result), default=str) if as_json else str(result))
         if getattr(result, "failed", False):
             raise SystemExit(1)
 
     return run
+
+
+def fields_of(result: Any) -> dict[str, Any]:
+    if isinstance(result, Path):
+        return {"out": result}
+    return result if isinstance(result, dict) else dataclasses.asdict(result)
 
 
 def training_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import smoke_data
-from smoke_data.commands.shared import PATH, dataset_option, device_option, out_option, prints_result
+from smoke_data.commands.shared import PATH, dataset_option, device_option, out_option, preset_option, prints_result
 
 
 @click.command(epilog="Example: smoke-data demo -o smoke-demo")
@@ -31,11 +31,19 @@ def build(recipe: Path) -> object:
 @out_option("A folder for the runs and the results.")
 @click.option("--steps", type=click.IntRange(min=1), default=2000, help="Training steps for every run.")
 @click.option("--seeds", type=click.IntRange(min=2), default=2, help="How many times to train each arm.")
+@click.option("--model", default="meda-yolo-mobile", help="The network, in a study that does not vary it.")
+@preset_option
+@click.option("--predictions", type=PATH, multiple=True, help="Another detector's output, to join the table.")
+@click.option("--jobs", type=click.IntRange(min=1), default=1, help="How many runs to train at once.")
+@click.option("--estimate", is_flag=True, help="Only say how long it would take.")
 @click.option("--from-scratch", is_flag=True, help="Start from random weights, with no download.")
 @device_option
 @prints_result
 def experiment(**options: Any) -> object:
-    """Compare ways of training on one test set. NAME is: augmentation."""
+    """Compare models or ways of training, over several seeds.
+
+    NAME is augmentation, eda-position, attention, ablation, models, transfer or leakage.
+    """
     return smoke_data.experiment(**options)
 
 

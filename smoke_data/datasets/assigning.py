@@ -24,7 +24,7 @@ class Assignment:
 
 def assign(level: str, scenes: Units, shares: tuple[float, ...], seed: int) -> Assignment:
     if level == "image":
-        return by_units(gather((s.sha256, s) for scene in scenes for s in scene), shares, seed)
+        return by_units(gather((s.converted_from or s.sha256, s) for scene in scenes for s in scene), shares, seed)
     if level == "scene":
         return by_units(scenes, shares, seed)
     clips = [clip for scene in scenes for clip in clips_of(scene)]

@@ -124,7 +124,14 @@ def _split_leaks(scenes: list[list[Sample]]) -> Iterator[Finding]:
         for sample in placed:
             for tie in [*ties(sample).items(), ("the same view", "")]:
                 tied.setdefault(tie, {}).setdefault(sample.split, sample)
-        order = ["the same image", "copies of one picture", "one video", "one group", "the same view"]
+        order = [
+            "the same image",
+            "tiles of one image",
+            "copies of one picture",
+            "one video",
+            "one group",
+            "the same view",
+        ]
         tie = min((tie for tie, shown in tied.items() if len(shown) > 1), key=lambda tie: order.index(tie[0]))
         shown = [tied[tie][split] for split in SPLITS if split in tied[tie]]
         spread = counted({f"in {split}": sizes[split] for split in SPLITS})

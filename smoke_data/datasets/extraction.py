@@ -5,13 +5,16 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import NDArray
 
+from smoke_data import ranks
 from smoke_data.datasets import quality
 from smoke_data.datasets.images import Picture, encode_image, find_files
-from smoke_data.datasets.manifest import Dataset, edit_dataset
+from smoke_data.datasets.manifest import Dataset, edit_together
 from smoke_data.datasets.metadata import given_values
 from smoke_data.datasets.names import source_name
 from smoke_data.datasets.notes import Note, counted, summarise
@@ -65,30 +68,36 @@ def extract(
     result, set_aside, clips = ExtractResult(), Counter[str](), set()
     settings = {"every": float(every), "keep_duplicates": keep_duplicates}
 
-    with edit_dataset(dataset, create=True) as data, progress_bar("Extracting") as update:
-        before = set(data.samples)
-        for index, path in enumerate(paths):
+    with edit_together(dataset, create=True) as data, progress_bar("Extracting") as update:
+        before, records = set(data.samples), data.info.setdefault("videos", {})
+
+        def take(path: Path) -> Note | tuple[str, dict[str, Any], list[Sample]]:
             try:
                 clip = file_hash(path)[:16]
             except OSError as error:
-                detail = f"{path} cannot be read ({error.strerror}). Replace or remove it."
-                result.unreadable.append(Note(str(path), "unreadable", detail))
+                return Note(str(path), "unreadable", f"{path} cannot be read ({error.strerror}). Replace or remove it.")
+            if clip in records and records[clip]["settings"] == settings:
+                return clip, records[clip], []
+            cutter = Cutter(data, path, clip, keep_duplicates)
+            try:
+                for time in cutter.cut(every):
+                    update(result.videos / len(paths), f"{path.name} at {time:.0f} s")
+            except SmokeDataError as error:
+                return Note(str(path), "unreadable", str(error))
+            record = {"settings": settings, "set_aside": dict(cutter.set_aside), "partial": bool(cutter.damage)}
+            return clip, record, cutter.kept
+
+        for path, taken in zip(paths, ranks.share(partial(map, take), paths, at_once=1), strict=True):
+            if isinstance(taken, Note):
+                result.unreadable.append(taken)
                 continue
-            record = data.info.get("videos", {}).get(clip)
-            if record is None or record["settings"] != settings:
-                cutter = Cutter(data, path, clip, keep_duplicates)
-                try:
-                    for time in cutter.cut(every):
-                        update(index / len(paths), f"{path.name} at {time:.0f} s")
-                except SmokeDataError as error:
-                    result.unreadable.append(Note(str(path), "unreadable", str(error)))
-                    continue
-                record = {"settings": settings, "set_aside": dict(cutter.set_aside), "partial": bool(cutter.damage)}
-                data.info.setdefault("videos", {})[clip] = record
+            clip, record, samples = taken
+            if clip not in clips:  # or it is a copy of an earlier video, under another name
+                records[clip] = record
+                data.samples |= {sample.id: sample for sample in samples}
+                set_aside.update(record["set_aside"])
             if record["partial"]:
                 result.partial.append(Note(str(path), "partial", "it is damaged, and gave only its good frames."))
-            if clip not in clips:
-                set_aside.update(record["set_aside"])
             clips.add(clip)
             result.videos += 1
             if len(data.unsaved_files) > max(500, len(data.samples) // 10):  # Rare enough to keep the work linear.
@@ -115,6 +124,7 @@ class Cutter:
         self.data, self.path, self.clip, self.keep_duplicates = data, path, clip, keep_duplicates
         self.set_aside: Counter[str] = Counter()
         self.damage: list[str] = []
+        self.kept: list[Sample] = []
 
     def cut(self, every: float) -> Iterator[float]:
         """Yield the time reached, as the work goes on."""
@@ -140,7 +150,7 @@ class Cutter:
                 self.set_aside["blurred"] += 1
                 self.data.path(sample).unlink()
             else:
-                self.data.samples[sample.id] = sample
+                self.kept.append(sample)
 
     def _changing(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Frames are compared with the last ones kept, not the last ones seen, so that a slow change adds up."""

@@ -4,16 +4,17 @@ import json
 import math
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from smoke_data import ranks
 from smoke_data.datasets.sample import SPLITS, Sample, Split, boxes_hash
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import StrPath, replacing, write_json
+from smoke_data.files import StrPath, clear_scratch, replacing, write_json
 from smoke_data.progress import say
 
 FORMAT_VERSION = 1
@@ -30,6 +31,7 @@ class Dataset:
     samples: dict[str, Sample] = field(default_factory=dict)
     info: dict[str, Any] = field(default_factory=lambda: {"format": FORMAT_VERSION})
     unsaved_files: list[Path] = field(default_factory=list, repr=False, compare=False)
+    is_copy: bool = field(default=False, repr=False, compare=False)  # of the leading rank's, which does the saving
 
     def path(self, sample: Sample) -> Path:
         return self.root / sample.file
@@ -62,6 +64,8 @@ class Dataset:
         path.write_bytes(content)  # No manifest lists it yet, so a torn write harms nothing.
 
     def save(self) -> None:
+        if self.is_copy:
+            return
         with replacing(self.root / MANIFEST) as scratch:
             with scratch.open("w", encoding="utf-8", newline="\n") as stream:
                 stream.writelines(json.dumps(s.to_json(), ensure_ascii=False) + "\n" for s in self.samples.values())
@@ -94,6 +98,7 @@ def edit_dataset(folder: StrPath, *, create: bool = False) -> Iterator[Dataset]:
     is_new = not root.exists()
     root.mkdir(parents=True, exist_ok=True)
     with locked(root):
+        clear_scratch(root)
         dataset = open_dataset(root) if (root / MANIFEST).exists() else Dataset(root)
         try:
             yield dataset
@@ -104,6 +109,16 @@ def edit_dataset(folder: StrPath, *, create: bool = False) -> Iterator[Dataset]:
             if is_new and not (root / MANIFEST).exists():
                 shutil.rmtree(root, ignore_errors=True)
             raise
+
+
+@contextmanager
+def edit_together(folder: StrPath, *, create: bool = False) -> Iterator[Dataset]:
+    """`edit_dataset` for all the ranks of a job. Each may add files, and must then tell the others its samples."""
+    with ExitStack() as stack:
+        dataset = ranks.by_leader(lambda: stack.enter_context(edit_dataset(folder, create=create)))
+        dataset.is_copy = not ranks.LEADS
+        yield dataset
+    ranks.gather(None)  # No rank goes on before the leader has saved.
 
 
 @contextmanager

@@ -1,10 +1,8 @@
 """The `--metadata` table: a CSV of `file`, and any of `group`, `season`, `licence`, `credit` and `captured`."""
 
-import csv
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +10,9 @@ from smoke_data.datasets.dates import typed_date
 from smoke_data.datasets.folders import ROLE_FOLDERS, listing
 from smoke_data.datasets.names import fold, path_parts, shared_ending, stem
 from smoke_data.datasets.sample import SEASONS, Season
+from smoke_data.datasets.tables import read_table
 from smoke_data.errors import SmokeDataError
 
-MAX_TABLE_BYTES = 200_000_000
-HEADER_WITHIN_LINES = 50
 COLUMNS = {
     **dict.fromkeys(("file", "filename", "image", "path"), "file"),
     **dict.fromkeys(("group", "camera", "cameraid", "cameraname"), "group"),
@@ -25,7 +22,6 @@ COLUMNS = {
     "credit": "credit",
 }
 SEASON_WORDS = dict.fromkeys(("spring", "summer"), SEASONS[0]) | dict.fromkeys(("autumn", "fall", "winter"), SEASONS[1])
-NO_VALUE = ("", "-", "n/a", "#n/a", "na", "null", "none", "nan", "unknown")
 
 
 class Metadata:
@@ -38,7 +34,7 @@ class Metadata:
         self.image_folders: set[str] = set()  # the folded names of the folders being imported
         self.names_in = functools.cache(lambda folder: {fold(child.name) for child in listing(folder)})
         groups: dict[str, str] = {}
-        for line, row in _rows(path, self.ignored):
+        for line, row in read_table(path, COLUMNS, self.ignored):
             try:
                 *folders, name = path_parts(row.pop("file", ""))
                 values = _values(row)
@@ -98,38 +94,3 @@ def _values(row: dict[str, str]) -> dict[str, Any]:
     if "group" in row:
         values["group_given"] = True
     return values
-
-
-def _rows(path: Path, ignored: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise SmokeDataError(f"{path} is over {MAX_TABLE_BYTES // 10**6} MB. Import with a part of it at a time.")
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-        start, separator, header = _find_header(path, lines)
-        titles = next(csv.reader([lines[start - 1]], delimiter=separator, skipinitialspace=True))
-        ignored += [title.strip() for title, key in zip(titles, header, strict=True) if title.strip() and not key]
-        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-        for cells in reader:
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise csv.Error(f"line {start + reader.line_num} has more cells than the header")
-            named = zip(header, (" ".join(cell.split()) for cell in cells), strict=False)
-            if _columns(cells) != header:
-                yield start + reader.line_num, {key: cell for key, cell in named if key and fold(cell) not in NO_VALUE}
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise SmokeDataError(f"{path} cannot be read ({error}). Save it as CSV in UTF-8.") from error
-
-
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str | None]]:
-    for index, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-        for separator in ",;\t|":
-            header = _columns(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
-            known = [name for name in header if name]
-            if "file" in known and len(known) > 1:
-                if len(set(known)) < len(known):
-                    raise SmokeDataError(f"{path}, line {index + 1}: two columns mean the same. Remove one.")
-                return index + 1, separator, header
-    raise SmokeDataError(f"{path} needs a header with `file` and any of group, season, licence, credit, captured.")
-
-
-def _columns(cells: list[str]) -> list[str | None]:
-    return [COLUMNS.get(re.sub(r"[\W_]", "", fold(cell))) for cell in cells]

@@ -2,8 +2,6 @@
 
 import hashlib
 import re
-import shutil
-import uuid
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,7 +20,7 @@ from smoke_data.datasets.sample import SPLITS, Sample, class_names
 from smoke_data.datasets.splitting import SEEN_CAMERAS
 from smoke_data.datasets.verifying import CHECKSUMS, verify
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import StrPath, file_hash
+from smoke_data.files import StrPath, file_hash, scratch_folder
 from smoke_data.parallel import map_ahead
 from smoke_data.progress import track
 
@@ -60,15 +58,14 @@ def release(
     if format not in FORMATS:
         raise SmokeDataError(f"{format!r} is not a release format. Choose from {', '.join(FORMATS)}.")
     data, out = open_dataset(dataset), Path(out)
-    chosen = _choose(data)
+    chosen = choose_released(data)
     is_taken = out.exists() and (not out.is_dir() or any(out.iterdir()))
     if is_taken and not (out / CHECKSUMS).is_file():
         raise SmokeDataError(f"{out} is not empty. Give -o a new folder.")
     released = {sample.id for sample in chosen}
     left_out = dict(sorted(Counter(_why_not(data, s) for s in data.samples.values() if s.id not in released).items()))
 
-    scratch = out.resolve().with_name(f".{uuid.uuid4().hex}.part")
-    try:
+    with scratch_folder(out) as scratch:
         _write(data, chosen, Dataset(scratch, info=_info(data, chosen, format, recipe, left_out)), FORMATS[format])
         fingerprint = file_hash(scratch / CHECKSUMS)
         if not is_taken:
@@ -77,8 +74,6 @@ def release(
             raise SmokeDataError(f"{out} holds another release, which is never overwritten. Give -o a new folder.")
         elif (check := verify(out)).changed or check.missing:
             raise SmokeDataError(f"{out} was changed after its release: see `verify`. Give -o a new folder.")
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
     warnings = [SEEN_CAMERAS] if data.info.get("split", {}).get("seen_cameras") else []
     if unlicensed := sum(not sample.licence for sample in chosen):
@@ -88,7 +83,7 @@ def release(
     return ReleaseResult(out, format, fingerprint, is_taken, train, val, test, synthetic, left_out, warnings)
 
 
-def _choose(data: Dataset) -> list[Sample]:
+def choose_released(data: Dataset) -> list[Sample]:
     if all(sample.boxes is None for sample in data.real()):
         raise SmokeDataError(f"{data.root} has no labels. Add them with `annotate` or `import`.")
     chosen = []
@@ -169,5 +164,7 @@ def _image(data: Dataset, writer: ModuleType, sample: Sample) -> tuple[Sample, b
         raise SmokeDataError(f"{path} is missing or was changed. Restore it, or take it out with `remove {sample.id}`.")
     if not file.endswith(path.suffix):
         content = encode_image(read_image(path))
-        sample = replace(sample, sha256=hashlib.sha256(content).hexdigest(), converted_from=sample.sha256)
+        sample = replace(
+            sample, sha256=hashlib.sha256(content).hexdigest(), converted_from=sample.converted_from or sample.sha256
+        )
     return replace(sample, file=file), content

@@ -22,6 +22,10 @@ class Box:
     xyxy: tuple[float, float, float, float]
     difficult: bool = False
 
+    @property
+    def area(self) -> float:
+        return (self.xyxy[2] - self.xyxy[0]) * (self.xyxy[3] - self.xyxy[1])
+
 
 @dataclass(frozen=True)
 class Translation:
@@ -65,7 +69,7 @@ class Sample:
     set_aside: str | None = None  # why `split` gave it no split
     labels_from: str | None = None  # a fingerprint of the place its labels came from, which may correct them
     labels_hash: str | None = None  # a fingerprint of what that place said, before any renaming or repair
-    converted_from: str | None = None  # in a release: its hash in the dataset, if it had to become a JPEG
+    converted_from: str | None = None  # the hash of the image that it is a tile of, or that a release made a JPEG of
 
     @property
     def synthetic(self) -> bool:

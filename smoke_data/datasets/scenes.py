@@ -30,6 +30,7 @@ def ties(sample: Sample) -> dict[str, str]:
     """What is known, without looking at it, to tie an image to others. The closest tie comes first."""
     known = {
         "the same image": sample.sha256,
+        "tiles of one image": sample.converted_from,
         "copies of one picture": roboflow_original(sample.source),
         "one video": video_of(sample),
         "one group": fold(sample.group) if sample.group_given else None,

@@ -14,7 +14,7 @@ from smoke_data.datasets.images import IMAGE_SUFFIXES, Picture, encode_image, fi
 from smoke_data.datasets.manifest import Dataset, edit_dataset
 from smoke_data.datasets.sample import SEASONS, Sample, Season, Translation, boxes_hash
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import StrPath, file_hash, replacing
+from smoke_data.files import StrPath, file_hash, write_bytes
 from smoke_data.progress import track
 
 IMPORTED = "imported"
@@ -32,8 +32,7 @@ def store_translation(
     content = encode_image(picture)
     sha256 = hashlib.sha256(content).hexdigest()
     file = f"synthetic/{id}-{sha256[:8]}.jpg"
-    with replacing(dataset.root / file) as scratch:
-        scratch.write_bytes(content)
+    write_bytes(dataset.root / file, content)
     return Sample(
         id=id,
         file=file,

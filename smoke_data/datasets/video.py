@@ -39,7 +39,7 @@ def read_frames(path: Path, every: float | None = None, on_damage: Callable[[str
             interval = time // step if step else last_interval + 1
             if interval > last_interval:
                 last_interval = interval
-                yield Frame(round(float(time), 6), _picture(frame, stream))
+                yield Frame(round(float(time), 6), upright_picture(frame, stream))
     except av.FFmpegError as error:
         damage.append(error.strerror or "it cannot be decoded")
     if last_interval < 0:
@@ -91,7 +91,7 @@ def _timed_frames(
         yield time, frame
 
 
-def _picture(frame: av.VideoFrame, stream: av.VideoStream) -> Picture:
+def upright_picture(frame: av.VideoFrame, stream: av.VideoStream) -> Picture:
     aspect = stream.sample_aspect_ratio or 1
     width, height = round(frame.width * max(aspect, 1)), round(frame.height / min(aspect, 1))
     quarter_turns = round(frame.rotation / 90)

@@ -14,10 +14,14 @@ def offsets_and_sizes(boxes: Tensor, cells: Tensor) -> tuple[Tensor, Tensor, Ten
 
 
 def match_anchors(boxes: Tensor, cells: Tensor) -> Tensor:
-    """YOLOv5's rule: anchors within a factor of 4 in both sides, at the centre cell and its two nearest neighbours."""
+    """YOLOv5's rule: anchors within a factor of 4 in both sides, at the centre cell and its two nearest neighbours.
+
+    A box that no anchor fits goes to the nearest, or it would be learnt as background.
+    """
     dx, dy, width, height = offsets_and_sizes(boxes, cells)
     stride, wide, high = cells[:, 2], width / cells[:, 3], height / cells[:, 4]
-    fits = torch.maximum(torch.maximum(wide, 1 / wide), torch.maximum(high, 1 / high)) < ANCHOR_FACTOR
+    misfit = torch.maximum(torch.maximum(wide, 1 / wide), torch.maximum(high, 1 / high))
+    fits = misfit <= misfit.amin(1, keepdim=True).clamp(min=ANCHOR_FACTOR)
     return (fits & (torch.maximum(dx, dy) < stride) & (torch.minimum(dx, dy) <= stride / 2)).float()
 
 

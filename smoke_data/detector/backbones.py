@@ -1,13 +1,14 @@
 """Backbones: (batch, 3, height, width) to feature maps at strides 4, 8, 16 and 32, with `widths` channels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 from torch import Tensor, nn
 
-from smoke_data.detector.blocks import C3, SPPF, ConvBlock
+from smoke_data.detector.attention import Attention
+from smoke_data.detector.blocks import C3, SPPF, Block, ConvBlock
 from smoke_data.detector.depthwise import speed_up_depthwise
 from smoke_data.errors import SmokeDataError
 
@@ -25,16 +26,16 @@ class Backbone(nn.Module):
 
 
 class CSPBackbone(Backbone):
-    """YOLOv5s's backbone, with `attention` on the output of each C3."""
+    """YOLOv5s's backbone, with `block` inside each C3, `attention` on its output, and `last` after the pooling."""
 
-    def __init__(self, attention: Callable[[int], nn.Module] = nn.Identity) -> None:
+    def __init__(self, block: Block, attention: Attention, last: Attention) -> None:
         widths = 64, 128, 256, 512
         stages = [
-            nn.Sequential(ConvBlock(width // 2, width, 3, 2), C3(width, width, depth, residual=True), attention(width))
+            nn.Sequential(ConvBlock(width // 2, width, 3, 2), C3(width, width, depth, block), attention(width))
             for width, depth in zip(widths, (1, 2, 3, 1), strict=True)
         ]
         stages[0].insert(0, ConvBlock(3, 32, 6, 2))
-        stages[-1].append(SPPF(widths[-1]))
+        stages[-1].extend([SPPF(widths[-1]), last(widths[-1])])
         super().__init__(stages, widths)
 
 

@@ -1,7 +1,11 @@
 """The convolutional blocks of the YOLOv5 family, from their descriptions in the papers."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
+
+Block = Callable[[int], nn.Module]  # from its width
 
 
 class ConvBlock(nn.Sequential):
@@ -21,22 +25,41 @@ class ConvBlock(nn.Sequential):
 
 
 class Bottleneck(nn.Module):
-    def __init__(self, width: int, residual: bool) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.body = nn.Sequential(ConvBlock(width, width), ConvBlock(width, width, 3))
-        self.residual = residual
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.body(features) if self.residual else self.body(features)
+        return self.body(features)
+
+
+class ResidualBottleneck(Bottleneck):
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.body(features)
+
+
+class FasterBlock(nn.Module):
+    """FasterNet's block (Chen et al., 2023), in the UAV paper's backbone. Its PConv filters a quarter of the width."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.partial = nn.Conv2d(width // 4, width // 4, 3, padding=1, bias=False)
+        self.expand = ConvBlock(width, 2 * width, activation=nn.ReLU)
+        self.reduce = nn.Conv2d(2 * width, width, 1, bias=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        quarter = self.partial.in_channels
+        mixed = torch.cat([self.partial(features[:, :quarter]), features[:, quarter:]], dim=1)
+        return features + self.reduce(self.expand(mixed))
 
 
 class C3(nn.Module):
-    """A cross-stage block: half of the channels pass through the bottlenecks, and half go around them."""
+    """A cross-stage block: half of the channels pass through the blocks, and half go around them."""
 
-    def __init__(self, inputs: int, outputs: int, depth: int = 1, residual: bool = False) -> None:
+    def __init__(self, inputs: int, outputs: int, depth: int = 1, block: Block = Bottleneck) -> None:
         super().__init__()
         half = outputs // 2
-        self.through = nn.Sequential(ConvBlock(inputs, half), *(Bottleneck(half, residual) for _ in range(depth)))
+        self.through = nn.Sequential(ConvBlock(inputs, half), *(block(half) for _ in range(depth)))
         self.around = ConvBlock(inputs, half)
         self.merge = ConvBlock(outputs, outputs)
 

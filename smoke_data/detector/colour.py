@@ -24,3 +24,12 @@ def jitter_colour(picture: Picture, strength: float, rng: np.random.Generator) -
     return cv2.transform(
         picture, saturation * np.eye(3) + (1 - saturation) * LUMA + rng.normal(0, 0.03 * strength, (3, 3))
     )
+
+
+def jitter_hsv(picture: Picture, reach: tuple[float, float, float], rng: np.random.Generator) -> Picture:
+    """Turn the hue by a share of the circle, and scale saturation and value, each within its `reach`."""
+    turn, saturation, value = rng.uniform(-1, 1, 3) * reach
+    levels = np.arange(256)
+    table = np.dstack([(levels + 180 * turn).round() % 180, levels * (1 + saturation), levels * (1 + value)])
+    changed = cv2.LUT(cv2.cvtColor(picture, cv2.COLOR_RGB2HSV), table.clip(0, 255).astype(np.uint8))
+    return cv2.cvtColor(changed, cv2.COLOR_HSV2RGB)

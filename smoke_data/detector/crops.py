@@ -1,4 +1,4 @@
-"""Training batches. A batch depends only on the seed and the step, so a resumed run sees the same ones."""
+"""Training batches. A batch depends only on the seed, the step and the rank, so a resumed run sees the same ones."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from smoke_data import ranks
 from smoke_data.datasets.images import Picture
 from smoke_data.detector.clutter import cloud_over, draw_mast, paste_cloud, paste_foreground
-from smoke_data.detector.colour import jitter_colour, jitter_tone
+from smoke_data.detector.colour import jitter_colour, jitter_hsv, jitter_tone
 from smoke_data.detector.frames import Frame, Frames
+from smoke_data.detector.mixing import Example, mix_up, mosaic
 from smoke_data.detector.pasting import paste_plume
 from smoke_data.detector.recipes import Recipe
 from smoke_data.inference.contrast import lift_contrast
@@ -25,13 +27,29 @@ class Batches:
 
     def __call__(self, step: int) -> tuple[NDArray, NDArray]:
         """(batch, height, width, 3) uint8 pictures, and (boxes, 6) targets: picture, class and xyxy."""
-        rng = np.random.default_rng([self.seed, step])
+        rng = np.random.default_rng([self.seed, step, ranks.INDEX])
         count, *shape = self.recipe.batches[step % len(self.recipe.batches)]
         pictures, boxes = zip(*(self.example(np.array(shape), rng) for _ in range(count)), strict=True)
         targets = [np.insert(rows, 0, index, axis=1) for index, rows in enumerate(boxes)]
         return np.stack(pictures), np.concatenate(targets).astype(np.float32)
 
-    def example(self, shape: NDArray, rng: np.random.Generator) -> tuple[Picture, NDArray]:
+    def example(self, shape: NDArray, rng: np.random.Generator) -> Example:
+        def happens(share: float) -> bool:
+            return share > 0 and rng.random() < share
+
+        def layer() -> Example:
+            return (
+                mosaic(lambda part: self.view(part, rng), shape, rng)
+                if happens(recipe.mosaic)
+                else self.view(shape, rng)
+            )
+
+        recipe = self.recipe
+        picture, boxes = mix_up(layer(), layer(), rng) if happens(recipe.mixup) else layer()
+        picture = jitter_hsv(picture, recipe.hsv, rng) if any(recipe.hsv) else picture
+        return lift_contrast(picture) if recipe.lift_contrast else picture, boxes
+
+    def view(self, shape: NDArray, rng: np.random.Generator) -> Example:
         recipe = self.recipe
         on_plume = rng.random() < recipe.on_plume
         frame = self.frames.draw(rng, with_boxes=on_plume)
@@ -53,8 +71,7 @@ class Batches:
             draw_mast(crop, rng)
         if rng.random() < recipe.clutter:
             paste_foreground(crop, self.frames.draw(rng, with_boxes=False), boxes[:, 1:], rng)
-        crop = jitter_colour(crop, recipe.colour, rng)
-        return lift_contrast(crop) if recipe.lift_contrast else crop, boxes
+        return jitter_colour(crop, recipe.colour, rng), boxes
 
 
 def choose_view(frame: Frame, shape: NDArray, on_plume: bool, recipe: Recipe, rng: np.random.Generator) -> NDArray:
@@ -74,9 +91,11 @@ def choose_view(frame: Frame, shape: NDArray, on_plume: bool, recipe: Recipe, rn
     else:
         centre = rng.random(2) * extent
     scale = zoom * stretch
-    reach = np.minimum(shape / scale, extent) / 2
+    reach = np.minimum(shape / scale, extent) * (0.5 - recipe.shift)
     centre = np.clip(centre + rng.uniform(-1, 1, 2) * slack / scale, reach, extent - reach)
     linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-1, 1) * recipe.rotation, 1)[:, :2] * scale
+    if recipe.shear:
+        linear = (np.eye(2) + np.fliplr(np.diag(np.tan(np.radians(rng.uniform(-1, 1, 2) * recipe.shear))))) @ linear
     linear[0] *= rng.choice([-1, 1])
     return np.column_stack([linear, shape / 2 - linear @ centre])
 

@@ -23,11 +23,7 @@ SMALL_PLUME = 16
 
 def working_size(samples: Sequence[Sample]) -> int:
     """The long side that frames are shrunk to: 640, or more if one plume in ten would then be under 16 px."""
-    shares = [
-        ((box.xyxy[2] - box.xyxy[0]) * (box.xyxy[3] - box.xyxy[1])) ** 0.5 / max(sample.width, sample.height)
-        for sample in samples
-        for box in sample.boxes or ()
-    ]
+    shares = [box.area**0.5 / max(sample.width, sample.height) for sample in samples for box in sample.boxes or ()]
     needed = max(SMALLEST_SIZE, SMALL_PLUME / np.percentile(shares, 10))
     return 32 * int(np.ceil(min(needed, max(max(s.width, s.height) for s in samples)) / 32))
 

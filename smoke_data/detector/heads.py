@@ -22,7 +22,7 @@ def cell_table(features: Tensor, stride: int, anchors: Tensor) -> Tensor:
     rows, columns = (torch.arange(size, device=features.device) + 0.5 for size in features.shape[2:])
     y, x = torch.meshgrid(rows * stride, columns * stride, indexing="ij")
     places = torch.stack([x, y, torch.full_like(x, stride)], dim=-1).reshape(-1, 1, 3).expand(-1, len(anchors), 3)
-    return torch.cat([places, anchors.expand(len(places), -1, 2)], dim=-1).flatten(0, 1)
+    return torch.cat([places, anchors.expand(places.shape[0], -1, 2)], dim=-1).flatten(0, 1)
 
 
 class Head(nn.Module):

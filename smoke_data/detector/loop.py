@@ -1,18 +1,16 @@
 """The training loop."""
 
-import itertools
 from collections import defaultdict
 from statistics import fmean
 
 from smoke_data.detector.crops import Batches
 from smoke_data.detector.learner import Learner
 from smoke_data.detector.validation import Selector
-from smoke_data.parallel import map_ahead
 from smoke_data.progress import progress_bar
 from smoke_data.training.budget import Clock
+from smoke_data.training.feeding import feed
 from smoke_data.training.runs import Run, Stateful
 
-SECONDS_BETWEEN_CHECKPOINTS = 60
 FEWEST_STEPS_BETWEEN_CHECKS = 20
 SECONDS_TO_FINISH = 1.0
 
@@ -30,14 +28,12 @@ def fit(learner: Learner, batches: Batches, selector: Selector, clock: Clock, ru
         duration = selector.fit_into(60 * clock.budget.minutes, learner.average, learner.device)
         clock.reserved_seconds = duration + SECONDS_TO_FINISH
     run.load_checkpoint(parts)
-    losses, saved_at = defaultdict(list), clock.seconds
-    # On a CPU the network fills every core, and threads beside it pay only while there are images to decode.
-    feed = map if learner.device.type == "cpu" and batches.frames.fit_in_memory else map_ahead
+    losses = defaultdict(list)
     with progress_bar("Training the detector") as update:
-        for pictures, targets in feed(batches, itertools.count(clock.step)):
+        for pictures, targets in feed(batches, clock.step, learner.device, batches.frames.fit_in_memory):
             for name, value in learner.step(pictures, targets, clock).items():
                 losses[name].append(value)
-            clock.step += 1
+            clock.tick()
             progress, since_check = clock.progress, clock.step - (run.rows[-1]["step"] if run.rows else 0)
             checking = progress >= 1 or (selector.is_due(progress) and since_check >= FEWEST_STEPS_BETWEEN_CHECKS)
             if checking:
@@ -47,8 +43,7 @@ def fit(learner: Learner, batches: Batches, selector: Selector, clock: Clock, ru
                 losses.clear()
                 if clock.progress >= 1 or selector.exhausted:
                     return
-            if checking or clock.seconds - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
+            if checking or run.checkpoint_is_due:
                 run.save_checkpoint(parts)
-                saved_at = clock.seconds
             val = selector.state["kept"].get("val_ap50")
             update(progress, f"step {clock.step}" + ("" if val is None else f", val AP50 {val:.3f}"))

@@ -1,17 +1,29 @@
 """The named networks, each a choice of backbone, neck and head."""
 
+import functools
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from smoke_data.detector.attention import EDA
+from smoke_data.detector.attention import (
+    CBAM,
+    EDA,
+    Attention,
+    CoordinateAttention,
+    EfficientChannelAttention,
+    SqueezeExcitation,
+)
 from smoke_data.detector.backbones import Backbone, CSPBackbone, MobileBackbone
+from smoke_data.detector.blocks import Block, FasterBlock, ResidualBottleneck
 from smoke_data.detector.heads import AnchorFreeHead, AnchorHead, Candidates, Head
 from smoke_data.detector.necks import LightPyramid, PathAggregation
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import SmokeDataError, choose
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), 57.6
+DEFAULT_MODEL = "meda-yolo-mobile"
 
 
 class Network(nn.Module):
@@ -24,17 +36,35 @@ class Network(nn.Module):
 
     def forward(self, pictures: Tensor) -> Candidates:
         """`pictures` is (batch, height, width, 3) uint8, with sides that divide by 32."""
+        return self.head(self.levels(self.normalise(pictures)))
+
+    def normalise(self, pictures: Tensor) -> Tensor:
         device = pictures.device.type
         kind = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
         # Whole rows at a time: broadcasting over a last axis of three is many times slower.
         rows = pictures.flatten(2).to(kind).sub_(self.mean.to(kind).repeat(pictures.shape[2])).div_(IMAGENET_DEVIATION)
-        levels = self.backbone(rows.unflatten(2, (-1, 3)).permute(0, 3, 1, 2))
-        return self.head(self.neck(levels[-len(self.head.strides) :]))
+        return rows.unflatten(2, (-1, 3)).permute(0, 3, 1, 2)
+
+    def levels(self, images: Tensor) -> list[Tensor]:
+        """The maps that the head reads, from normalised (batch, 3, height, width) images."""
+        return self.neck(self.backbone(images)[-len(self.head.strides) :])
 
 
-def meda_yolo(classes: int) -> Network:
-    backbone = CSPBackbone(attention=EDA)
-    return Network(backbone, PathAggregation(backbone.widths), AnchorHead(backbone.widths, classes))
+@dataclass(frozen=True)
+class Yolo:
+    """YOLOv5s. Each field is a place where one of the papers changes it."""
+
+    levels: int = 3  # a fourth is the head at stride 4
+    block: Block = ResidualBottleneck
+    after_stages: Attention = nn.Identity
+    after_backbone: Attention = nn.Identity
+    in_neck: Attention = nn.Identity
+    before_heads: Attention = nn.Identity
+
+    def __call__(self, classes: int) -> Network:
+        backbone = CSPBackbone(self.block, self.after_stages, self.after_backbone)
+        widths = backbone.widths[-self.levels :]
+        return Network(backbone, PathAggregation(widths, self.in_neck, self.before_heads), AnchorHead(widths, classes))
 
 
 def meda_yolo_mobile(classes: int) -> Network:
@@ -43,10 +73,35 @@ def meda_yolo_mobile(classes: int) -> Network:
     return Network(backbone, neck, AnchorFreeHead(neck.widths, classes))
 
 
-MODELS: dict[str, Callable[[int], Network]] = {"meda-yolo-mobile": meda_yolo_mobile, "meda-yolo": meda_yolo}
+# A name such as "yolov5s+faster+se" makes these changes to a model, in order.
+CHANGES: dict[str, dict[str, Any]] = {
+    "faster": {"block": FasterBlock},
+    "tiny": {"levels": 4},
+    "se": {"after_backbone": SqueezeExcitation},
+    "cbam": {"after_backbone": CBAM},
+    "eca": {"after_backbone": EfficientChannelAttention},
+    "ca": {"after_backbone": CoordinateAttention},
+}
+MODELS: dict[str, Callable[[int], Network]] = {
+    DEFAULT_MODEL: meda_yolo_mobile,
+    "yolov5s": Yolo(),
+    "m-yolo": Yolo(levels=4),
+    "meda-yolo": Yolo(levels=4, after_stages=EDA),
+    "meda-yolo-neck": Yolo(levels=4, in_neck=EDA),
+    "meda-yolo-output": Yolo(levels=4, before_heads=EDA),
+    "uav-yolo": Yolo(levels=4, block=FasterBlock, after_backbone=CoordinateAttention),
+}
+
+
+def find_model(name: str) -> Callable[[int], Network]:
+    base, *changes = name.split("+")
+    model = choose(MODELS, base, "model")
+    if not changes:
+        return model
+    if not isinstance(model, Yolo) or not CHANGES.keys() >= set(changes):
+        raise SmokeDataError(f"There is no model {name!r}. The papers' models take +{', +'.join(CHANGES)}.")
+    return functools.reduce(lambda yolo, change: replace(yolo, **CHANGES[change]), changes, model)
 
 
 def build_network(name: str, classes: int) -> Network:
-    if name not in MODELS:
-        raise SmokeDataError(f"There is no model named {name!r}. Choose from {', '.join(MODELS)}.")
-    return MODELS[name](classes).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return find_model(name)(classes).to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from smoke_data.detector.attention import EDA
+from smoke_data.detector.attention import EDA, Attention
 from smoke_data.detector.blocks import C3, ConvBlock
 
 
@@ -15,13 +15,15 @@ def doubled(features: Tensor) -> Tensor:
 class PathAggregation(nn.Module):
     """YOLOv5's FPN and PAN. With four levels, the finest is MEDA's Detect-Tiny (section 4.1)."""
 
-    def __init__(self, widths: tuple[int, ...]) -> None:
+    def __init__(self, widths: tuple[int, ...], on_way_down: Attention, on_outputs: Attention) -> None:
         super().__init__()
         self.widths = widths
         self.narrow = nn.ModuleList(ConvBlock(2 * width, width) for width in widths[:-1])
         self.merge_up = nn.ModuleList(C3(2 * width, width) for width in widths[:-1])
         self.halve = nn.ModuleList(ConvBlock(width, width, 3, 2) for width in widths[:-1])
         self.merge_down = nn.ModuleList(C3(width, width) for width in widths[1:])
+        self.before_merge = nn.ModuleList(map(on_way_down, widths[1:]))
+        self.finish = nn.ModuleList(map(on_outputs, widths))
 
     def forward(self, levels: list[Tensor]) -> list[Tensor]:
         features = levels[-1]
@@ -30,9 +32,10 @@ class PathAggregation(nn.Module):
             narrowed.insert(0, self.narrow[index](features))
             features = self.merge_up[index](torch.cat([doubled(narrowed[0]), levels[index]], dim=1))
         outputs = [features]
-        for halve, merge, across in zip(self.halve, self.merge_down, narrowed, strict=True):
-            outputs.append(merge(torch.cat([halve(outputs[-1]), across], dim=1)))
-        return outputs
+        for index, across in enumerate(narrowed):
+            joined = torch.cat([self.halve[index](outputs[-1]), across], dim=1)
+            outputs.append(self.merge_down[index](self.before_merge[index](joined)))
+        return [finish(output) for finish, output in zip(self.finish, outputs, strict=True)]
 
 
 class LightPyramid(nn.Module):

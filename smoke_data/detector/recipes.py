@@ -1,6 +1,6 @@
 """How a detector is trained."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from smoke_data.errors import SmokeDataError
@@ -20,53 +20,80 @@ class Recipe:
     zoom: tuple[float, float] = (0.45, 1.6)
     stretch: float = 0.2
     rotation: float = 5.0
+    shear: float = 0.0  # in degrees, like the rotation
+    shift: float = 0.0  # how far a view may leave the frame, as a share of its size
     colour: float = 1.0
+    hsv: tuple[float, float, float] = (0, 0, 0)  # the reach of a jitter of hue, saturation and value
+    mosaic: float = 0.0  # the share of pictures that are made of four views
+    mixup: float = 0.0  # the share that are blended with another
+    small_smoke: int | None = None  # train only on images whose plumes are all under this many pixels
     rendered: float = 3.5  # rendered plumes tried for each 256 px of skyline
     clutter: float = 0.4  # the share of crops with rendered clouds, and with things in front of the camera
     lift_contrast: bool = True
 
     # How it learns.
     budget: Budget = field(default_factory=lambda: Budget(steps=6000))
+    optimiser: Literal["adamw", "sgd"] = "adamw"
     rate: float = 2e-3
     schedule: Literal["cosine", "stepwise"] = "cosine"
     backbone_rate: float = 0.25  # a pretrained backbone's share of the rate
     weight_decay: float = 0.05
     averaging: float = 0.15  # the share of the steps so far that the moving average spans
+    freeze: int = 0  # how many of the backbone's four stages start frozen
+    thaw: float = 0.0  # the share of the budget by which they have all been released; 0 for never
 
     # When it stops.
     checks: int = 8  # validations over the whole budget
     tolerance: float = 0.2  # how far below the best the newest weights may score on one val camera, and be kept
     patience: int = 3  # checks in a row beyond that tolerance
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.freeze <= 4 or not 0 <= self.thaw <= 1 or (self.thaw and not self.freeze):
+            raise SmokeDataError(
+                "Freeze 0 to 4 stages, and thaw the frozen ones within a share of 0 to 1 of the budget."
+            )
 
-PRESETS = {
-    "default": Recipe(),
-    "meda": Recipe(
-        size=640,
-        batches=((4, 640, 640),),
-        balance=0,
-        synthetic=1,
-        on_plume=0,
-        zoom=(1, 1),
-        stretch=0,
-        rotation=0,
-        colour=0,
-        rendered=0,
-        clutter=0,
-        lift_contrast=False,
-        budget=Budget(epochs=300),
-        rate=1e-4,
-        schedule="stepwise",
-        weight_decay=0,
-        averaging=0.01,
-        checks=300,
-        tolerance=0,
-        patience=30,
-    ),
-}
+    @property
+    def mean_batch(self) -> float:
+        return sum(count for count, _, _ in self.batches) / len(self.batches)
 
 
-def find_recipe(preset: str) -> Recipe:
-    if preset not in PRESETS:
-        raise SmokeDataError(f"There is no preset named {preset!r}. Choose from {', '.join(PRESETS)}.")
-    return PRESETS[preset]
+MEDA = Recipe(
+    size=640,
+    batches=((4, 640, 640),),
+    balance=0,
+    synthetic=1,
+    on_plume=0,
+    zoom=(1, 1),
+    stretch=0,
+    rotation=0,
+    colour=0,
+    rendered=0,
+    clutter=0,
+    lift_contrast=False,
+    budget=Budget(epochs=300),
+    rate=1e-4,
+    schedule="stepwise",
+    weight_decay=0,
+    averaging=0.01,
+    checks=300,
+    tolerance=0,
+    patience=30,
+)
+UAV = replace(
+    MEDA,
+    batches=((8, 640, 640),),
+    zoom=(0.5, 1.5),
+    rotation=10,
+    shear=2,
+    shift=0.1,
+    hsv=(0.015, 0.7, 0.4),
+    mosaic=1,
+    mixup=0.1,
+    optimiser="sgd",
+    rate=0.01,
+    schedule="cosine",
+    weight_decay=5e-4,
+    patience=300,
+)
+PRESETS = {"default": Recipe(), "meda": MEDA, "uav": UAV}

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
+from smoke_data import ranks
 from smoke_data.datasets.images import write_image
 from smoke_data.datasets.manifest import Dataset, open_dataset
 from smoke_data.datasets.sample import Sample, boxes_hash, class_names
@@ -17,19 +19,20 @@ from smoke_data.detector.frames import Frames, working_size
 from smoke_data.detector.heads import AnchorHead
 from smoke_data.detector.learner import Learner
 from smoke_data.detector.loop import fit
-from smoke_data.detector.models import Network, build_network
-from smoke_data.detector.recipes import Recipe, find_recipe
+from smoke_data.detector.models import DEFAULT_MODEL, build_network
+from smoke_data.detector.recipes import PRESETS, Recipe
 from smoke_data.detector.samples import choose_samples
-from smoke_data.detector.saved import WEIGHTS, load_network
+from smoke_data.detector.saved import FRAMES, FRAMES_KEPT, WEIGHTS
+from smoke_data.detector.transfer import inherit, small_smoke_part
 from smoke_data.detector.validation import Selector
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import SmokeDataError, choose
 from smoke_data.files import StrPath, file_hash, value_hash
 from smoke_data.inference.card import Card, read_card
 from smoke_data.inference.exposure import Exposure, read_exposure
 from smoke_data.reports.drawing import TRUTH, contact_sheet, draw_boxes
 from smoke_data.training.budget import Budget, Clock
 from smoke_data.training.device import pick_device
-from smoke_data.training.pretrained import download_weights
+from smoke_data.training.pretrained import backbone_file
 from smoke_data.training.runs import read_settings, start_run
 
 
@@ -61,11 +64,14 @@ def train_detector(
     dataset: StrPath | Dataset,
     out: StrPath,
     *,
-    model: str = "meda-yolo-mobile",
+    model: str | None = None,
     preset: str | Recipe = "default",
     budget: Budget | None = None,
     size: int | None = None,
     init: StrPath | None = None,
+    freeze: int | None = None,
+    thaw: float | None = None,
+    small_smoke: int | None = None,
     from_scratch: bool = False,
     backbone_weights: StrPath | None = None,
     final: bool = False,
@@ -73,48 +79,58 @@ def train_detector(
     device: str = "auto",
     resume: bool = False,
 ) -> DetectorRun:
-    """Train on the train split, choosing weights and threshold on val. `final` trains on all labelled images."""
-    recipe = find_recipe(preset) if isinstance(preset, str) else preset
-    clock, where = Clock(budget or recipe.budget), pick_device(device)
-    if from_scratch + bool(init) + bool(backbone_weights) > 1:
+    """Train on the train split, choosing weights and threshold on val. `final` trains on all labelled images.
+
+    `model` is by default that of `init`. `budget`, `freeze`, `thaw` and `small_smoke` replace the recipe's own.
+    """
+    recipe = choose(PRESETS, preset, "preset") if isinstance(preset, str) else preset
+    given: dict[str, Any] = {"budget": budget, "freeze": freeze, "thaw": thaw, "small_smoke": small_smoke}
+    recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})
+    clock, where = Clock(recipe.budget), pick_device(device)
+    if init and (from_scratch or backbone_weights):
         raise SmokeDataError("Give only one of --init, --from-scratch and --backbone-weights.")
     data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
     ancestor, exposure = (read_card(Path(init)), read_exposure(Path(init))) if init else (None, Exposure())
     train, val, exposure = choose_samples(data, exposure, final)
     size = size or recipe.size or (ancestor.size if ancestor else working_size(train))
+    model = model or (ancestor.model if ancestor else DEFAULT_MODEL)
     card = Card(model, class_names(train), size, recipe.lift_contrast)
+    train = small_smoke_part(train, recipe.small_smoke) if recipe.small_smoke else train
 
     torch.manual_seed(seed)
     network, start, pretrained = build_network(model, len(card.classes)), "scratch", False
     if isinstance(network.head, AnchorHead):
         fit_anchors(network.head, train, card.size, seed)
-    if init:
-        card, start = inherit(network, card, Path(init)), file_hash(Path(init) / WEIGHTS)
+    if init and ancestor:
+        card, start = inherit(network, card, Path(init), ancestor), file_hash(Path(init) / WEIGHTS)
         pretrained = read_settings(Path(init))["pretrained"]
-    elif isinstance(network.backbone, MobileBackbone) and not from_scratch:
-        weights = Path(backbone_weights) if backbone_weights else download_weights(PRETRAINED)
-        network.backbone.load_pretrained(weights)
-        start, pretrained = file_hash(weights), True
+    elif isinstance(network.backbone, MobileBackbone):
+        if weights := backbone_file(PRETRAINED, backbone_weights, from_scratch):
+            network.backbone.load_pretrained(weights)
+            start, pretrained = file_hash(weights), True
     elif backbone_weights:
         raise SmokeDataError(f"{model} has no pretrained backbone. Leave out --backbone-weights.")
+    if recipe.freeze and start == "scratch":
+        raise SmokeDataError("--freeze would keep random weights. Give a run to start from with --init.")
 
     settings = {
         "model": model,
         "size": card.size,
-        "recipe": asdict(replace(recipe, budget=clock.budget)),
+        "recipe": asdict(recipe),
         "start": start,
         "pretrained": pretrained,
         "seed": seed,
         "data": value_hash([[(s.sha256, s.group, boxes_hash(s.boxes)) for s in part] for part in (train, val)]),
     }
-    with start_run(out, settings, exposure.trained, resume=resume) as run:
+    with start_run(out, settings, exposure.trained, resume=resume, usual={"recipe": asdict(Recipe())}) as run:
         if run.result is None:
-            exposure.save(run.folder)
-            batches = Batches(
-                Frames(data, train, card.classes, card.size, recipe), recipe, seed, smoke_class(card.classes)
-            )
-            draw_examples(batches, run.folder / "samples.jpg")
-            clock.steps_per_epoch = max(1, round(len(train) / np.mean([count for count, _, _ in recipe.batches])))
+            frames = Frames(data, train, card.classes, card.size, recipe)
+            batches = Batches(frames, recipe, seed, smoke_class(card.classes))
+            if ranks.LEADS:
+                exposure.save(run.folder)
+                draw_examples(batches, run.folder / "samples.jpg")
+                keep_frames(frames, run.folder / FRAMES)
+            clock.steps_per_epoch = max(1, round(len(train) / recipe.mean_batch / ranks.COUNT))
             selector = Selector(data, val, card, recipe, run.folder)
             fit(Learner(network, recipe, where, pretrained), batches, selector, clock, run)
             synthetic = sum(sample.synthetic for sample in train)
@@ -142,15 +158,9 @@ def fit_anchors(head: AnchorHead, samples: Sequence[Sample], size: int, seed: in
     head.anchors.copy_(torch.from_numpy(anchors).view_as(head.anchors))
 
 
-def inherit(network: Network, card: Card, ancestor: Path) -> Card:
-    """Start from another run's weights. With other classes, the head starts afresh."""
-    theirs = read_card(ancestor)
-    if theirs.model != card.model:
-        raise SmokeDataError(f"{ancestor} is a {theirs.model}, not a {card.model}. Add --model {theirs.model}.")
-    same = theirs.classes == card.classes
-    weights = load_network(ancestor, theirs).state_dict()
-    network.load_state_dict({k: v for k, v in weights.items() if same or not k.startswith("head.")}, strict=False)
-    return replace(card, threshold=theirs.threshold, threshold_from="init") if same else card
+def keep_frames(frames: Frames, folder: Path) -> None:
+    for index in range(min(FRAMES_KEPT, len(frames.samples))):  # They are in the order of their hashes.
+        write_image(folder / f"{index:02}.jpg", frames.load(index).picture)
 
 
 def draw_examples(batches: Batches, path: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from smoke_data import ranks
 from smoke_data.datasets.images import read_image
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.sample import Sample
@@ -31,7 +32,7 @@ class Selector:
 
     def __init__(self, dataset: Dataset, samples: Sequence[Sample], card: Card, recipe: Recipe, folder: Path) -> None:
         self.dataset, self.card, self.recipe, self.folder = dataset, card, recipe, folder
-        self.samples = sorted(samples, key=lambda sample: sample.sha256)[:MOST_IMAGES]
+        self.samples = samples[:MOST_IMAGES]
         self.state: dict[str, Any] = {"checks": 0, "best": 0.0, "worse": 0, "kept": {}, "images": len(self.samples)}
 
     @property
@@ -56,6 +57,10 @@ class Selector:
 
     def check(self, network: Network, device: torch.device, step: int, progress: float) -> dict[str, float]:
         """Score the network and save it if it is to be kept. Returns the scores, or none where there is no val."""
+        scores, self.state = ranks.by_leader(lambda: (self._check(network, device, step, progress), self.state))
+        return scores
+
+    def _check(self, network: Network, device: torch.device, step: int, progress: float) -> dict[str, float]:
         self.state["checks"] = int(progress * self.recipe.checks)
         card, scores, samples = self.card, {}, self.samples[: self.state["images"]]
         if samples:

@@ -1,14 +1,13 @@
 """A frozen ResNet-18. What it knows of grass, rock and snow need not be learnt again."""
 
-from itertools import pairwise
 from pathlib import Path
 
 import safetensors.torch
 from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval
 from torchvision.models import resnet18
 
 from smoke_data.errors import SmokeDataError
+from smoke_data.training.pretrained import fold_norms
 
 PRETRAINED = "resnet18.a1_in1k"
 View = list[Tensor]  # images, (N, 3, H, W) in [-1, 1], then any maps of their features
@@ -30,18 +29,10 @@ class Backbone(nn.Module):
             raise SmokeDataError(
                 f"{weights} is not the model.safetensors of timm/{PRETRAINED}. Fetch it again."
             ) from error
-        fold_batch_norms(net)
+        fold_norms(net)
         first = nn.Sequential(net.conv1, net.relu, net.maxpool, net.layer1)
         self.stages = nn.ModuleList([first, net.layer2, net.layer3, net.layer4][:depth]).requires_grad_(False)
 
     def forward(self, images: Tensor) -> View:
         features = 2.2 * (images + 0.1)  # near enough to ImageNet's mean and spread
         return [images, *(features := stage(features) for stage in self.stages)]
-
-
-def fold_batch_norms(net: nn.Module) -> None:
-    for module in list(net.modules()):
-        for (before, convolution), (name, norm) in pairwise(list(module.named_children())):
-            if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(module, before, fuse_conv_bn_eval(convolution, norm))
-                setattr(module, name, nn.Identity())

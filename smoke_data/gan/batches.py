@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from smoke_data import ranks
 from smoke_data.datasets.images import Picture
 from smoke_data.gan.domains import Landscape, load
 from smoke_data.gan.recipes import GanRecipe
@@ -16,6 +17,7 @@ Batch = list[NDArray[np.uint8]]  # for each season, (N, size, size, 4): the colo
 
 
 def make_batch(domains: Sequence[Sequence[Landscape]], recipe: GanRecipe, seed: int, step: int) -> Batch:
+    step = step * ranks.COUNT + ranks.INDEX
     random = np.random.default_rng([seed, step])
     batch = []
     for season, domain in enumerate(domains):

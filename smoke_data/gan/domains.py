@@ -20,6 +20,7 @@ from smoke_data.parallel import map_ahead
 from smoke_data.progress import say
 
 FRAMES_OF_ONE_SIDED_GROUP = 3
+CACHED_PICTURES = 4096  # about 1 GB; a larger set streams from the disk
 SIDE = 286  # of the square whose area a loaded picture has at most
 
 
@@ -114,7 +115,7 @@ def is_readable(landscape: Landscape) -> bool:
     return True
 
 
-@functools.lru_cache(maxsize=4096)  # about 1 GB at most; a larger set streams from the disk
+@functools.lru_cache(CACHED_PICTURES)
 def load(landscape: Landscape) -> Picture:
     picture = read_image(landscape.path, at_least=(SIDE, SIDE))
     height, width = picture.shape[:2]

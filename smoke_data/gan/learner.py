@@ -18,6 +18,7 @@ from smoke_data.gan.recipes import GanRecipe
 from smoke_data.gan.saved import channels_last
 from smoke_data.training.budget import Clock
 from smoke_data.training.device import autocast, gradient_scaler
+from smoke_data.training.replicas import Using, replicated
 from smoke_data.training.runs import Stateful
 
 
@@ -36,6 +37,7 @@ class Learner:
         self.recipe, self.device = recipe, device
         pairs = [channels_last(nn.ModuleList(pair), device) for pair in build_networks(recipe, weights)]
         self.generators, self.discriminators = pairs
+        self.through_generators, self.through_discriminators = (replicated(Using(pair)) for pair in pairs)
         self.average = copy.deepcopy(self.generators)
         self.optimisers = [torch.optim.Adam(learning(pair), betas=recipe.betas, fused=True) for pair in pairs]
         self.scaler = gradient_scaler(device)
@@ -48,15 +50,18 @@ class Learner:
     def step(self, batch: Batch, clock: Clock) -> dict[str, float]:
         for optimiser, rate in zip(self.optimisers, self.recipe.rates, strict=True):
             optimiser.param_groups[0]["lr"] = rate * min(1, 2 * (1 - clock.progress))
-        crops = [torch.from_numpy(season).to(self.device).permute(0, 3, 1, 2) for season in batch]
+        crops = [torch.as_tensor(season, device=self.device).permute(0, 3, 1, 2) for season in batch]
         look = self.generators[0].look  # Both directions see an image in the same way.
+
+        def translate() -> tuple[list[View], dict[str, Tensor]]:
+            fake = [look(self.generators[side].paint(real[side])) for side in (0, 1)]
+            there, back = (self.generator_losses(side, real, fake[side], crops[side][:, 3:]) for side in (0, 1))
+            return fake, {name: there[name] + back[name] for name in there}
 
         self.discriminators.requires_grad_(False)
         with autocast(self.device):
             real = [look(crop[:, :3] / 127.5 - 1) for crop in crops]
-            fake = [look(self.generators[side].paint(real[side])) for side in (0, 1)]
-            there, back = (self.generator_losses(side, real, fake[side], crops[side][:, 3:]) for side in (0, 1))
-        losses = {name: there[name] + back[name] for name in there}
+            fake, losses = self.through_generators(translate)
         # The fast generator starts as the identity, and these losses would hold it there.
         held = min(1, 3 * clock.progress) if self.recipe.networks == "fast" else 1
         faithful = sum(getattr(self.recipe, name) * losses[name] for name in ("cycle", "identity", "plume"))
@@ -64,7 +69,9 @@ class Learner:
 
         self.discriminators.requires_grad_(True)
         with autocast(self.device):
-            losses["discriminator"] = self.discriminator_loss(0, real, fake) + self.discriminator_loss(1, real, fake)
+            losses["discriminator"] = self.through_discriminators(
+                lambda: self.discriminator_loss(0, real, fake) + self.discriminator_loss(1, real, fake)
+            )
         self.descend(self.optimisers[1], losses["discriminator"])
 
         self.scaler.update()

@@ -61,7 +61,7 @@ PRESETS = {
         plume=1,
         edges=10,
         pool=0,
-        untranslated=(1, 1),
+        untranslated=(2, 2),
         averaging=0.1,
     ),
 }

@@ -9,11 +9,11 @@ from torch import nn
 
 from smoke_data.datasets.sample import Season
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import file_hash, replacing, value_hash
+from smoke_data.files import file_hash, value_hash
 from smoke_data.gan.fast_networks import FastGenerator
 from smoke_data.gan.paper_networks import ResnetGenerator
 from smoke_data.inference.exposure import SEEN, read_seen
-from smoke_data.training.runs import RESULT, SETTINGS
+from smoke_data.training.runs import RESULT, SETTINGS, save_tensors
 
 # The direction from season 0 (spring-summer) is A, and the way back is B.
 FILES = ("GA.pth", "GB.pth")
@@ -34,10 +34,7 @@ class Generators:
 
 def save_generators(generators: nn.ModuleList, folder: Path) -> None:
     for generator, name in zip(generators, FILES, strict=True):
-        state = {key: value.cpu().contiguous() for key, value in generator.state_dict().items()}
-        # Given a path, torch would write the scratch file's random name into the archive.
-        with replacing(folder / name) as scratch, scratch.open("wb") as stream:
-            torch.save(state, stream)
+        save_tensors({key: value.cpu().contiguous() for key, value in generator.state_dict().items()}, folder / name)
 
 
 def load_generators(folder: Path, device: torch.device) -> Generators:

@@ -1,35 +1,35 @@
 """`train-gan`: the loop, and what it records."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
 
+from smoke_data import ranks
 from smoke_data.datasets.images import write_image
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import SmokeDataError, choose
 from smoke_data.files import StrPath, as_paths, file_hash, value_hash
 from smoke_data.gan.backbone import PRETRAINED
 from smoke_data.gan.batches import make_batch
-from smoke_data.gan.domains import Landscape, gather_domains
+from smoke_data.gan.domains import CACHED_PICTURES, Landscape, gather_domains
 from smoke_data.gan.learner import Learner
-from smoke_data.gan.monitor import TARGETS, Monitor
-from smoke_data.gan.recipes import PRESETS
+from smoke_data.gan.monitor import TARGETS, Findings, Monitor
+from smoke_data.gan.recipes import PRESETS, GanRecipe
 from smoke_data.gan.saved import save_generators
-from smoke_data.parallel import map_ahead
 from smoke_data.progress import progress_bar
 from smoke_data.training.budget import Budget, Clock
 from smoke_data.training.device import pick_device
-from smoke_data.training.pretrained import download_weights
-from smoke_data.training.runs import Run, start_run
+from smoke_data.training.feeding import feed
+from smoke_data.training.pretrained import backbone_file
+from smoke_data.training.runs import SETTINGS, Run, read_settings, start_run
 
 STEPS_BETWEEN_LOGS = 25
 LOGS_BETWEEN_EXAMINATIONS = 12  # at least; a long run has about twenty examinations
-SECONDS_BETWEEN_CHECKPOINTS = 30
 STEPS_OF_GRACE = 200  # before these, a generator that starts from noise may look collapsed or inverted
 
 
@@ -71,18 +71,14 @@ def train_gan(
     resume: bool = False,
 ) -> GanResult:
     """Train both generators on the dataset's train images and the given folders. A finished run is left as it is."""
-    if preset not in PRESETS:
-        raise SmokeDataError(f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}.")
-    if from_scratch and backbone_weights:
-        raise SmokeDataError("Give either --from-scratch or --backbone-weights, not both.")
-    recipe = PRESETS[preset]
+    recipe = ranks.by_leader(lambda: as_begun(preset, Path(out)))
     recipe = replace(recipe, budget=budget or recipe.budget, plume=recipe.plume * keep_plumes)
     clock, where = Clock(recipe.budget), pick_device(device)
-    weights = None if from_scratch else Path(backbone_weights or download_weights(PRETRAINED))
+    weights = backbone_file(PRETRAINED, backbone_weights, from_scratch)
     torch.manual_seed(seed)
     learner = Learner(recipe, weights, where)
     folders = [as_paths(spring_summer), as_paths(autumn_winter)]
-    domains = gather_domains(Path(dataset), folders)
+    domains = ranks.by_leader(lambda: gather_domains(Path(dataset), folders))
     settings = {
         "preset": preset,
         **asdict(recipe),
@@ -90,7 +86,8 @@ def train_gan(
         "backbone": weights and file_hash(weights),
         "images": value_hash([[(item.sha256, item.boxes) for item in domain] for domain in domains]),
     }
-    with start_run(out, settings, (item.sha256 for domain in domains for item in domain), resume=resume) as run:
+    seen = (item.sha256 for domain in domains for item in domain)
+    with start_run(out, settings, seen, resume=resume, usual={}) as run:
         if run.result is None:
             held_back, taught = zip(*map(hold_back, domains), strict=True)
             monitor = Monitor([held or rest for held, rest in zip(held_back, taught, strict=True)], weights, where)
@@ -107,6 +104,14 @@ def train_gan(
     return GanResult(str(out), **result)
 
 
+def as_begun(preset: str, folder: Path) -> GanRecipe:
+    """A run keeps the recipe that it began with, also where a later version has tuned the preset."""
+    recipe = choose(PRESETS, preset, "preset")
+    earlier = read_settings(folder) if (folder / SETTINGS).exists() else {}
+    kept = (earlier.keys() & vars(recipe).keys()) - {"budget", "plume"} if earlier.get("preset") == preset else ()
+    return replace(recipe, **{name: earlier[name] for name in kept})
+
+
 def hold_back(domain: list[Landscape]) -> tuple[list[Landscape], list[Landscape]]:
     count = min(64, len(domain) // 8) if len(domain) >= 32 else 0
     return domain[:count], domain[count:]
@@ -118,15 +123,16 @@ def learn(
     """Train until the budget is spent. Returns the reason if it had to stop sooner."""
     parts = learner.parts() | {"clock": clock}
     run.load_checkpoint(parts)
-    clock.steps_per_epoch = math.ceil(max(map(len, domains)) / learner.recipe.batch)
+    clock.steps_per_epoch = math.ceil(max(map(len, domains)) / learner.recipe.batch / ranks.COUNT)
     clock.reserved_seconds = 5
-    batches = map_ahead(lambda step: make_batch(domains, learner.recipe, seed, step), itertools.count(clock.step), 2)
+    make = partial(make_batch, domains, learner.recipe, seed)
+    batches = feed(make, clock.step, learner.device, in_memory=sum(map(len, domains)) <= CACHED_PICTURES)
     recent: list[dict[str, float]] = []
-    last_checkpoint, status = clock.seconds, ""
+    status = ""
     with progress_bar("Training the Cycle-GAN") as update:
         for batch in batches:
             recent.append(learner.step(batch, clock))
-            clock.step += 1
+            clock.tick()
             if not math.isfinite(sum(recent[-1].values())):
                 return "a loss became NaN or infinite"
             done = clock.progress >= 1
@@ -136,23 +142,30 @@ def learn(
             row = {name: fmean(losses[name] for losses in recent) for name in recent[0]}
             recent = []
             if done or examination_is_due(run, clock):
-                findings = monitor.examine(learner.average)
-                write_image(run.folder / "sheets" / f"{clock.step:07}.jpg", findings.sheet)
-                if findings.failure and clock.step >= STEPS_OF_GRACE:
+                findings = ranks.by_leader(lambda: examine(run, learner, monitor, clock.step))
+                if findings.failure:
                     return findings.failure
-                if sum(findings.kid.values()) < sum(best(run).get("kid", {"": math.inf}).values()):
-                    save_generators(learner.average, run.folder)
-                    write_image(run.folder / "samples.jpg", findings.sheet)
                 row |= {f"kid_into_{season}": value for season, value in findings.kid.items()}
                 row["kid_untranslated"] = monitor.untranslated_kid
                 status = f"KID {fmean(findings.kid.values()):.3f}, untranslated {monitor.untranslated_kid:.3f}"
             run.log(step=clock.step, seconds=clock.seconds, **row)
             if done:
                 break
-            if clock.seconds - last_checkpoint > SECONDS_BETWEEN_CHECKPOINTS:
+            if run.checkpoint_is_due:
                 run.save_checkpoint(parts)
-                last_checkpoint = clock.seconds
     return None
+
+
+def examine(run: Run, learner: Learner, monitor: Monitor, step: int) -> Findings:
+    """Keep the generators if they are sound, and the best so far."""
+    findings = monitor.examine(learner.average)
+    write_image(run.folder / "sheets" / f"{step:07}.jpg", findings.sheet)
+    if step < STEPS_OF_GRACE:
+        findings = replace(findings, failure=None)
+    if not findings.failure and sum(findings.kid.values()) < sum(best(run).get("kid", {"": math.inf}).values()):
+        save_generators(learner.average, run.folder)
+        write_image(run.folder / "samples.jpg", findings.sheet)
+    return findings
 
 
 def examined(run: Run) -> list[dict[str, float]]:

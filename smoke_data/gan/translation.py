@@ -3,21 +3,24 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from smoke_data import ranks
 from smoke_data.datasets.images import read_image
-from smoke_data.datasets.manifest import Dataset, edit_dataset
+from smoke_data.datasets.manifest import Dataset, edit_together
 from smoke_data.datasets.sample import Sample, Season, Translation, boxes_hash
 from smoke_data.datasets.synthetic import IMPORTED, other_seasons, store_translation
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import StrPath
+from smoke_data.files import StrPath, clear_scratch
 from smoke_data.gan.saved import load_generators
 from smoke_data.gan.translator import translate_picture
 from smoke_data.parallel import WORKERS, map_ahead
 from smoke_data.progress import say, track
-from smoke_data.training.device import pick_device
+from smoke_data.training.device import keep_thread_to_one_core, pick_device
 
 MAX_STRENGTH = 2.0
+IMAGES_AT_ONCE = 64  # for each rank
 SECONDS_BETWEEN_SAVES = 30
 
 
@@ -56,7 +59,7 @@ def translate(
         raise SmokeDataError(f"Give strengths above 0 and at most {MAX_STRENGTH:g}, not {list(strengths)}.")
     generators = load_generators(Path(gan), pick_device(device))
     result = TranslateResult(generators.hash)
-    with edit_dataset(dataset) as data:
+    with edit_together(dataset) as data:
         originals = [s for s in data.real() if not train_only or (s.split == "train" and s.boxes is not None)]
         if not originals:
             kind = "labelled train images. Label and `split` it" if train_only else "images. `import` some"
@@ -67,17 +70,16 @@ def translate(
 
         def missing(original: Sample) -> dict[str, tuple[Season, float]]:
             wanted = {f"{original.id}-{s}-{k:g}": (s, float(k)) for s in other_seasons(original) for k in strengths}
-            todo = {id: job for id, job in wanted.items() if not is_current(data, data.samples.get(id), keep_plumes)}
-            result.up_to_date += len(wanted) - len(todo)
-            return todo
+            return {id: job for id, job in wanted.items() if not is_current(data, data.samples.get(id), keep_plumes)}
 
-        def make(job: tuple[Sample, dict[str, tuple[Season, float]]]) -> list[Sample]:
+        def make(job: tuple[Sample, dict[str, tuple[Season, float]]]) -> list[Sample] | SmokeDataError:
             original, todo = job
+            if generators.fast:
+                keep_thread_to_one_core()
             try:
                 picture = read_image(data.path(original))
             except SmokeDataError as error:
-                result.set_aside[original.id] = str(error)
-                return []
+                return error
             boxes = (original.boxes or ()) if keep_plumes else ()
             samples = []
             for id, (season, strength) in todo.items():
@@ -86,12 +88,17 @@ def translate(
                 samples.append(store_translation(data, original, id, translated, season, made))
             return samples
 
-        jobs = [(original, todo) for original in originals if (todo := missing(original))]
-        before = list(data.samples.values())
-        last_save = time.monotonic()
+        jobs = ranks.by_leader(lambda: [(original, todo) for original in originals if (todo := missing(original))])
+        wanted = len(set(strengths)) * sum(len(other_seasons(original)) for original in originals)
+        result.up_to_date = wanted - sum(len(todo) for _, todo in jobs)
+        before, last_save = list(data.samples.values()), time.monotonic()
         # The paper's generator fills the processor and much memory with one frame.
-        workers = min(WORKERS, 4) if generators.fast else 1
-        for samples in track(map_ahead(make, jobs, workers), "Translating", len(jobs)):
+        work = partial(map_ahead, make, workers=min(WORKERS, 8) if generators.fast else 1)
+        done = track(ranks.share(work, jobs, IMAGES_AT_ONCE), "Translating", len(jobs))
+        for (original, _), samples in zip(jobs, done, strict=True):
+            if isinstance(samples, SmokeDataError):
+                result.set_aside[original.id] = str(samples)
+                continue
             data.samples |= {sample.id: sample for sample in samples}
             result.translated += len(samples)
             if time.monotonic() - last_save > SECONDS_BETWEEN_SAVES:
@@ -99,7 +106,9 @@ def translate(
                 last_save = time.monotonic()
         if result.set_aside and not result.translated + result.up_to_date:
             raise SmokeDataError(next(iter(result.set_aside.values())))
-        result.removed = remove_outdated(data, before, keep_plumes, strengths if prune else None)
+        result.removed = ranks.by_leader(
+            lambda: remove_outdated(data, before, keep_plumes, strengths if prune else None)
+        )
     return result
 
 
@@ -124,4 +133,5 @@ def remove_outdated(
     dataset.save()
     for file in {sample.file for sample in before} - {sample.file for sample in dataset.samples.values()}:
         (dataset.root / file).unlink(missing_ok=True)
+    clear_scratch(dataset.root / "synthetic")
     return len(outdated)

@@ -34,6 +34,7 @@ class Detector:
     runtime: Runtime
     card: Card
     closer_look: bool = True
+    callers: int = 1  # how many threads it takes to keep the runtime busy
 
     def detect(self, picture: Picture, threshold: float | None = None) -> list[Detection]:
         """The detections that score at least `threshold`, by default the run's own, best first."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from smoke_data.inference.boxes import areas
-from smoke_data.inference.metrics import Outcomes, Scores, share
+from smoke_data.inference.metrics import COCO_SIZES, Outcomes, Scores, share
 
 RESAMPLINGS = 300
 PLUME_SIZES = {"under 32 px": (0, 32), "32 to 96 px": (32, 96), "96 px and over": (96, np.inf)}
@@ -21,11 +21,15 @@ class SizeScores:
 
 @dataclass(frozen=True)
 class Evaluation(Scores):
+    ap75: float | None
+    ap_small: float | None
+    ap_medium: float | None
+    ap_large: float | None
     split: str
     threshold: float
     threshold_from: str
     voc_ap50: float | None
-    fps: float
+    fps: float | None
     cameras_seen: bool | None
     caveat: str
     intervals: dict[str, tuple[float, float]]
@@ -42,12 +46,14 @@ class Evaluation(Scores):
         return {
             "COCO AP50": self.figure("ap50"),
             "COCO AP50:95": self.figure("ap50_95"),
+            "COCO AP75": decimal(self.ap75),
+            "AP50:95 by size": ", ".join(f"{name[3:]} {self.figure(name)}" for name in COCO_SIZES),
             "VOC AP50": self.figure("voc_ap50"),
             "Threshold": f"{self.threshold:.3f} ({self.threshold_from})",
             "Precision": self.figure("precision"),
             "Recall": self.figure("recall"),
             "False alarms": f"{self.false_alarms} of {self.smoke_free_images} smoke-free images",
-            "Frames a second": f"{self.fps:.1f}",
+            "Frames a second": decimal(self.fps, 1),
         }
 
     def tables(self) -> list[list[list[str]]]:
@@ -78,8 +84,8 @@ class Evaluation(Scores):
         return "\n".join([*lines, "", f"Report: {self.report}"])
 
 
-def decimal(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
+def decimal(value: float | None, places: int = 3) -> str:
+    return "n/a" if value is None else f"{value:.{places}f}"
 
 
 def per_camera(outcomes: Outcomes, threshold: float) -> dict[str, Scores]:

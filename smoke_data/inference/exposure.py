@@ -12,7 +12,7 @@ SEEN, EXPOSURE = "seen.txt", "exposure.json"
 
 
 def hashes(sample: Sample) -> set[str]:
-    """A release may have turned the image into a JPEG, and it is still the same image."""
+    """A tile, or the JPEG that a release made, stands for its original too."""
     return {sample.sha256, sample.converted_from or sample.sha256}
 
 

@@ -1,4 +1,4 @@
-"""Pairing detections with true boxes, by COCO's rule and by PASCAL VOC's."""
+"""Pairing detections with true boxes, by COCO's rule and by PASCAL VOC's, in all images at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoke_data.datasets.sample import Sample
-from smoke_data.inference.boxes import pairwise_iou
+from smoke_data.inference.boxes import areas
 
 LOOSE_IOU = 0.1  # an alarm that points at the plume, though its box may be poor
 COCO_IOUS = tuple(np.linspace(0.5, 0.95, 10))
+DETECTIONS_AT_ONCE = 20_000  # bounds the memory for crowded images
 
 
 @dataclass(frozen=True)
@@ -34,40 +35,66 @@ class Table:
         return slice(*self.image.searchsorted([image, image + 1]))
 
 
+@dataclass(frozen=True)
+class Pairs:
+    """Each detection with each true box of its image and class that it overlaps, at least loosely, in that order."""
+
+    found: NDArray
+    truth: NDArray
+    iou: NDArray
+
+
 def truth_table(samples: Sequence[Sample], classes: Sequence[str]) -> Table:
     rows = ([[*b.xyxy, not b.difficult, classes.index(b.label)] for b in sample.boxes or ()] for sample in samples)
     return Table.of([np.array(boxes, float).reshape(-1, 6) for boxes in rows])
 
 
-def overlaps_by_image(truth: Table, found: Table) -> list[tuple[slice, slice, NDArray]]:
-    """For each image with true boxes: its detections' rows, its true rows, and their IoUs, zero across classes."""
-    pairs = ((found.rows_of(image), truth.rows_of(image)) for image in np.unique(truth.image))
-    return [
-        (f, t, pairwise_iou(found.xyxy[f], truth.xyxy[t]) * (found.label[f, None] == truth.label[t])) for f, t in pairs
-    ]
+def overlapping_pairs(truth: Table, found: Table) -> Pairs:
+    parts = []
+    for rows in np.array_split(np.arange(len(found.image)), 1 + len(found.image) // DETECTIONS_AT_ONCE):
+        first, last = truth.image.searchsorted([found.image[rows], found.image[rows] + 1])
+        mine = np.repeat(rows, last - first)
+        theirs = np.repeat(first, last - first) + places_in_runs(mine)
+        mine, theirs = (side[found.label[mine] == truth.label[theirs]] for side in (mine, theirs))
+        a, b = found.xyxy[mine], truth.xyxy[theirs]
+        shared = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(min=0).prod(1)
+        iou = shared / np.maximum(areas(a) + areas(b) - shared, 1e-9)
+        parts.append([column[iou >= LOOSE_IOU] for column in (mine, theirs, iou)])
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def match_coco(truth: Table, found: Table, ious: Sequence[float] = COCO_IOUS) -> NDArray:
-    """(ious, detections): the true box that each detection takes, or -1. The best score takes the best free box."""
-    taken_by = np.full((len(ious), len(found.image)), -1)
-    limits = np.array(ious)[:, None]
-    for detections, boxes, overlap in overlaps_by_image(truth, found):
-        free = np.ones((len(ious), overlap.shape[1]), bool)
-        for row in np.flatnonzero(overlap.max(1) >= ious[0]):
-            offers = overlap[row] * (free & (overlap[row] >= limits))
-            levels = np.flatnonzero(offers.any(1))
-            best = offers.shape[1] - 1 - offers[levels, ::-1].argmax(1)  # the last of equals, as in pycocotools
-            free[levels, best] = False
-            taken_by[levels, detections.start + row] = boxes.start + best
+def places_in_runs(values: NDArray) -> NDArray:
+    """How many equal values come before each of the sorted `values`."""
+    return np.arange(len(values)) - values.searchsorted(values)
+
+
+def match_coco(pairs: Pairs, truth: Table, found: Table, ious: Sequence[float], counted: NDArray) -> NDArray:
+    """(ious, detections): the true box that each detection takes, or -1.
+
+    The best score takes the best free box, and one that is not `counted` only if no other fits.
+    """
+    mine, theirs, iou = (column[pairs.iou >= ious[0]] for column in (pairs.found, pairs.truth, pairs.iou))
+    taken_by, free = np.full((len(ious), len(found.image)), -1), np.ones((len(ious), len(truth.image)), bool)
+    # Images do not compete, so the first bidder of every image chooses at once, then the second, and so on.
+    bidders, bidder = np.unique(mine, return_inverse=True)
+    turns = places_in_runs(found.image[bidders])[bidder]
+    order = np.argsort(turns, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(turns[order])) + 1) if len(order) else ():
+        detections, starts, owner = np.unique(mine[rows], return_index=True, return_inverse=True)
+        fits = free[:, theirs[rows]] & (iou[rows] >= np.array(ious)[:, None])
+        offers = fits * (iou[rows] + 2 * counted[theirs[rows]])
+        is_best = fits & (offers == np.maximum.reduceat(offers, starts, axis=1)[:, owner])
+        best = np.maximum.reduceat(np.where(is_best, theirs[rows], -1), starts, axis=1)  # the last of equals
+        taken_by[:, detections] = best
+        free[np.nonzero(best >= 0)[0], best[best >= 0]] = False
     return taken_by
 
 
-def match_voc(truth: Table, found: Table) -> tuple[NDArray, NDArray]:
+def match_voc(pairs: Pairs, truth: Table, found: Table) -> tuple[NDArray, NDArray]:
     """Which detections are hits, and which count at all. Each may take only the box that it overlaps most."""
     hit, counted = np.zeros(len(found.image), bool), np.ones(len(found.image), bool)
-    for detections, boxes, overlap in overlaps_by_image(truth, found):
-        rows = np.flatnonzero(overlap.max(1) >= 0.5)
-        nearest = boxes.start + overlap[rows].argmax(1)
-        hit[detections.start + rows[np.unique(nearest, return_index=True)[1]]] = True
-        counted[detections.start + rows] = ~truth.difficult[nearest]
+    order = np.lexsort((-pairs.iou, pairs.found))
+    best = order[(places_in_runs(pairs.found[order]) == 0) & (pairs.iou[order] >= 0.5)]
+    hit[pairs.found[best][np.unique(pairs.truth[best], return_index=True)[1]]] = True
+    counted[pairs.found[best]] = ~truth.difficult[pairs.truth[best]]
     return hit, counted

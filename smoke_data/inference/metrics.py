@@ -2,14 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smoke_data.datasets.sample import Sample
-from smoke_data.inference.matching import LOOSE_IOU, Table, match_coco, match_voc, truth_table
+from smoke_data.inference.boxes import areas
+from smoke_data.inference.matching import (
+    COCO_IOUS,
+    LOOSE_IOU,
+    Table,
+    match_coco,
+    match_voc,
+    overlapping_pairs,
+    truth_table,
+)
 
 COCO_RECALLS = np.linspace(0, 1, 101)
+COCO_SIZES = {"ap_small": (0, 32**2), "ap_medium": (32**2, 96**2), "ap_large": (96**2, np.inf)}
 
 
 @dataclass(frozen=True)
@@ -32,9 +43,9 @@ def share(part: float, whole: float) -> float | None:
 
 
 def envelope(hits: NDArray, weights: NDArray, positives: float) -> tuple[NDArray, NDArray]:
-    """Recall after each detection, best first, and the highest precision from there on."""
-    correct = np.cumsum(hits * weights)
-    return correct / positives, np.maximum.accumulate((correct / np.cumsum(weights))[::-1])[::-1]
+    """Recall after each hit among the detections, best first, and the highest precision from there on."""
+    correct = np.cumsum(weights[hits])
+    return correct / positives, np.maximum.accumulate((correct / np.cumsum(weights)[hits])[::-1])[::-1]
 
 
 class Outcomes:
@@ -48,26 +59,44 @@ class Outcomes:
         unknown = {box.label for sample in samples for box in sample.boxes or ()} - set(classes)
         self.samples, self.classes = samples, [*classes, *sorted(unknown)]
         self.truth, self.found = truth_table(samples, self.classes), Table.of(found)
-        self.taken = match_coco(self.truth, self.found)
-        self.loosely_taken = match_coco(self.truth, self.found, [LOOSE_IOU])[0]
+        self.pairs = overlapping_pairs(self.truth, self.found)
+        self.all_boxes = np.ones(len(self.truth.image), bool)
+        self.taken = match_coco(self.pairs, self.truth, self.found, COCO_IOUS, self.all_boxes)
+        self.loosely_taken = match_coco(self.pairs, self.truth, self.found, [LOOSE_IOU], self.all_boxes)[0]
         self.order = np.argsort(-self.found.score, kind="stable")
         self.everything = np.ones(len(samples))
 
-    def ap_by_class(self, weights: NDArray, levels: int = 10) -> dict[str, NDArray]:
-        """COCO's 101-point AP at the first `levels` IoUs, for each class that has a true box."""
+    def ap_by_class(self, weights: NDArray, sizes: tuple[float, float] | None = None) -> dict[str, NDArray]:
+        """COCO's 101-point AP at each IoU, for each class that has a true box. `sizes` limits the boxes' area."""
+        taken, counted, judged = self.taken, self.all_boxes, None
+        if sizes:
+            counted, fitting = (
+                (sizes[0] <= a) & (a <= sizes[1]) for a in map(areas, (self.truth.xyxy, self.found.xyxy))
+            )
+            taken = match_coco(self.pairs, self.truth, self.found, COCO_IOUS, counted)
+            judged = np.where(taken >= 0, np.append(counted, False)[taken], fitting)
         results = {}
         for label, name in enumerate(self.classes):
-            if positives := weights[self.truth.image[self.truth.label == label]].sum():
+            if positives := weights[self.truth.image[(self.truth.label == label) & counted]].sum():
                 rows = self.order[((self.found.label == label) & (weights[self.found.image] > 0))[self.order]]
-                curves = (
-                    envelope(t >= 0, weights[self.found.image[rows]], positives) for t in self.taken[:levels, rows]
-                )
-                results[name] = np.array([np.append(p, 0)[r.searchsorted(COCO_RECALLS)].mean() for r, p in curves])
+                own, aps = weights[self.found.image[rows]], []
+                for level, hits in enumerate((taken >= 0)[:, rows]):
+                    kept = slice(None) if judged is None else judged[level, rows]
+                    recall, precision = envelope(hits[kept], own[kept], positives)
+                    aps.append(np.append(precision, 0)[recall.searchsorted(COCO_RECALLS)].mean())
+                results[name] = np.array(aps)
         return results
+
+    def coco_details(self) -> dict[str, Any]:
+        """AP75, and AP50:95 for small, medium and large boxes."""
+        aps = {"ap75": [ap[5] for ap in self.ap_by_class(self.everything).values()]}
+        for name, sizes in COCO_SIZES.items():
+            aps[name] = [ap.mean() for ap in self.ap_by_class(self.everything, sizes).values()]
+        return {name: share(sum(values), len(values)) for name, values in aps.items()}
 
     def voc_ap50(self) -> float | None:
         """PASCAL VOC's all-point AP, in which difficult boxes count neither way."""
-        hit, counted = match_voc(self.truth, self.found)
+        hit, counted = match_voc(self.pairs, self.truth, self.found)
         results = []
         for label in np.unique(self.truth.label[~self.truth.difficult]):
             rows = self.order[((self.found.label == label) & counted)[self.order]]

@@ -1,24 +1,54 @@
 """Training curves."""
 
+import json
 import math
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from smoke_data.files import replacing
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import StrPath, replacing
+
+LOG = "log.jsonl"
+Rows = Sequence[Mapping[str, float]]
 
 
-def plot_curves(rows: Sequence[Mapping[str, float]], path: Path) -> None:
-    """One panel for each logged quantity, against the step."""
-    names = list(dict.fromkeys(name for row in rows for name in row if name not in ("step", "seconds")))
-    columns = max(1, min(len(names), 3))
+def plot_curves(runs: Sequence[StrPath], out: StrPath) -> Path:
+    """Draw the logs of several runs together, finished or not."""
+    logs = {}
+    for name, run in zip(short_names(runs), runs, strict=True):
+        try:
+            logs[name] = [json.loads(line) for line in Path(run, LOG).read_bytes().splitlines()]
+        except (OSError, ValueError) as error:
+            raise SmokeDataError(f"{run} has no readable {LOG}. Give the -o folder of a training command.") from error
+    draw_curves(logs, Path(out))
+    return Path(out)
+
+
+def short_names(paths: Sequence[StrPath]) -> list[str]:
+    """The ends of the paths, from where they begin to differ."""
+    full = [Path(path).resolve() for path in paths]
+    root = os.path.commonpath([path.parent for path in full])
+    return [path.relative_to(root).as_posix() for path in full]
+
+
+def draw_curves(logs: Mapping[str, Rows], path: Path) -> None:
+    """One panel for each logged quantity, against the step, with one line for each run."""
+    logged = (name for rows in logs.values() for row in rows for name in row)
+    names = list(dict.fromkeys(name for name in logged if name not in ("step", "seconds")))
+    columns = 2 if len(names) == 4 else max(1, min(len(names), 3))
     lines = max(1, math.ceil(len(names) / columns))
-    figure = Figure(figsize=(4 * columns, 2.8 * lines), layout="constrained")
+    figure = Figure(figsize=(4 * columns, 2.8 * lines + 0.2 * len(logs)), layout="constrained")
+    drawn = {}
     for index, name in enumerate(names, start=1):
-        points = [(row["step"], row[name]) for row in rows if name in row]
         axes = figure.add_subplot(lines, columns, index, title=name.replace("_", " "), xlabel="step")
-        axes.plot(*zip(*points, strict=True), marker=".")
         axes.grid(alpha=0.3)
+        for number, (run, rows) in enumerate(logs.items()):
+            if points := [(row["step"], row[name]) for row in rows if name in row]:
+                [drawn[run]] = axes.plot(*zip(*points, strict=True), f"C{number % 10}.-")
+    if len(logs) > 1:
+        figure.legend(drawn.values(), [run.replace("$", r"\$") for run in drawn], loc="outside lower center", ncols=2)
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=90)

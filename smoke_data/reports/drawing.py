@@ -26,6 +26,12 @@ def draw_boxes(picture: Picture, boxes: Iterable[tuple[Sequence[float], str, Col
     return np.asarray(image)
 
 
+def with_title(picture: Picture, title: str) -> Picture:
+    image = ImageOps.expand(Image.fromarray(picture), (0, 24, 0, 0))
+    ImageDraw.Draw(image).text((6, 3), title, "white", font_size=16)
+    return np.asarray(image)
+
+
 def contact_sheet(pictures: Sequence[Picture], columns: int, cell_width: int) -> Picture:
     """Lay pictures out in rows. The cells have the first picture's shape."""
     cell = cell_width, max(1, round(cell_width * pictures[0].shape[0] / pictures[0].shape[1]))

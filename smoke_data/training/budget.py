@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from smoke_data import ranks
 from smoke_data.errors import SmokeDataError
 
 
@@ -29,6 +30,14 @@ class Clock:
         self.steps_per_epoch = 1
         self.reserved_seconds = 0.0  # what a time budget keeps back for the work after the last step
         self._started = time.monotonic()
+        self._agreed: float | None = 0.0 if budget.minutes and ranks.COUNT > 1 else None
+
+    def tick(self) -> None:
+        """Count a step. Ranks take the leader's time, so that they all decide alike."""
+        self.step += 1
+        if self.budget.minutes and ranks.COUNT > 1:
+            self._agreed = None
+            self._agreed = ranks.gather(self.progress)[0]
 
     @property
     def seconds(self) -> float:
@@ -37,6 +46,8 @@ class Clock:
     @property
     def progress(self) -> float:
         """From 0 to 1. Even the shortest time budget gets one step."""
+        if self._agreed is not None:
+            return self._agreed
         if self.budget.minutes is None:
             return min(1.0, self.step / (self.budget.steps or (self.budget.epochs or 1) * self.steps_per_epoch))
         return min(1.0, self.seconds / max(60 * self.budget.minutes - self.reserved_seconds, 1e-3)) if self.step else 0

@@ -3,21 +3,45 @@
 import ctypes
 import os
 import platform
+import threading
 from contextlib import AbstractContextManager
 
+import cv2
 import torch
 
+from smoke_data import parallel, ranks
 from smoke_data.errors import SmokeDataError
+
+_changing_threads = threading.Lock()
 
 
 def pick_device(name: str = "auto") -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
+        if name == "cuda" and ranks.COUNT > 1:
+            torch.cuda.set_device(ranks.LOCAL_INDEX % max(1, torch.cuda.device_count()))
         return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
+    except (RuntimeError, AssertionError, AttributeError, ImportError) as error:
         cause = str(error).splitlines()[0]
         raise SmokeDataError(f"Device {name!r} is not available ({cause}). Try --device cpu.") from error
+
+
+def share_cores(processes: int) -> None:
+    """Keep to this process's part of the machine."""
+    parallel.WORKERS = max(1, parallel.WORKERS // processes)
+    torch.set_num_threads(parallel.WORKERS)
+    cv2.setNumThreads(parallel.WORKERS)
+
+
+def keep_thread_to_one_core() -> None:
+    """For threads that each run a network on their own frames, which wastes less than sharing one frame's work."""
+    with _changing_threads:
+        if (usual := torch.get_num_threads()) > 1 and threading.current_thread() is not threading.main_thread():
+            torch.set_num_threads(1)
+            # That also became the number for threads yet to start. Another thread can undo it, and leave this one.
+            (undoing := threading.Thread(target=torch.set_num_threads, args=[usual])).start()
+            undoing.join()
 
 
 def keep_freed_memory() -> None:

@@ -2,10 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
+from smoke_data import ranks
 from smoke_data.datasets.images import IMAGE_SUFFIXES, Picture, find_files, read_image, write_image
 from smoke_data.datasets.video import VIDEO_SUFFIXES, read_frames
 from smoke_data.errors import SmokeDataError
@@ -15,6 +21,10 @@ from smoke_data.parallel import map_ahead
 from smoke_data.progress import progress_bar
 from smoke_data.reports.drawing import FOUND, draw_boxes
 from smoke_data.workflows.loading import load_detector
+
+IMAGES_AT_ONCE = 256  # for each rank
+Frame = tuple[Path, float | None, Callable[[], Picture]]
+Line = dict[str, Any] | SmokeDataError
 
 
 @dataclass(frozen=True)
@@ -50,17 +60,39 @@ def detect(
     """Write a line for each image and video frame. One unreadable file does not stop the rest."""
     drawn, target = Path(out, "drawn"), Path(out, "detections.jsonl")
     names = name_files(find_files(inputs, IMAGE_SUFFIXES | VIDEO_SUFFIXES), skipping=drawn)
-    detector = load_detector(model, device=device, closer_look=closer_look)
+    has_video = any(path.suffix.lower() in VIDEO_SUFFIXES for path in names)
+    detector = load_detector(model, device=device, closer_look=closer_look, many_frames=has_video or len(names) > 1)
     threshold = detector.card.threshold if threshold is None else threshold
-    frames = fired = 0
-    unreadable: list[str] = []
-    with replacing(target) as scratch, scratch.open("w", encoding="utf-8") as lines:
-        for name, time, picture in read_all(names, every, unreadable):
-            found = detector.detect(picture, threshold)
-            lines.write(json.dumps({"source": name, "time": time, "detections": [vars(d) for d in found]}) + "\n")
-            frames, fired = frames + 1, fired + bool(found)
-            if draw:
-                write_drawing(drawn, name, time, picture, found)
+
+    def search(frame: Frame) -> tuple[Path, Line]:
+        path, time, load = frame
+        try:
+            picture = load()
+        except SmokeDataError as error:
+            return path, error
+        found = detector.detect(picture, threshold)
+        if draw:
+            write_drawing(drawn, names[path], time, picture, found)
+        return path, {"source": names[path], "time": time, "detections": [vars(d) for d in found]}
+
+    def search_files(paths: Iterable[Path]) -> Iterator[list[Line]]:
+        searched = map_ahead(search, frames_of(paths, every, report), detector.callers)
+        return ([line for _, line in lines] for _, lines in groupby(searched, key=itemgetter(0)))
+
+    def report(path: Path, time: float | None) -> None:
+        update(places[path] / len(names), names[path] + ("" if time is None else f" at {time:.0f} s"))
+
+    places, frames, fired, unreadable = {path: place for place, path in enumerate(names)}, 0, 0, []
+    with ExitStack() as stack:
+        update = stack.enter_context(progress_bar("Detecting"))
+        scratch = stack.enter_context(replacing(target)) if ranks.LEADS else Path(os.devnull)
+        stream = stack.enter_context(scratch.open("w", encoding="utf-8"))
+        for line in chain.from_iterable(ranks.share(search_files, names, 1 if has_video else IMAGES_AT_ONCE)):
+            if isinstance(line, SmokeDataError):
+                unreadable.append(str(line))
+            else:
+                stream.write(json.dumps(line) + "\n")
+                frames, fired = frames + 1, fired + bool(line["detections"])
         if not frames:
             raise SmokeDataError(unreadable[0])
     return Detected(target, frames, fired, threshold, unreadable)
@@ -79,29 +111,25 @@ def name_files(files: Sequence[Path], skipping: Path) -> dict[Path, str]:
     return {path: path.relative_to(root).as_posix() for path in kept}
 
 
-def read_all(
-    names: dict[Path, str], every: float | None, unreadable: list[str]
-) -> Iterator[tuple[str, float | None, Picture]]:
-    def read_still(path: Path) -> Picture | SmokeDataError | None:
-        try:
-            return None if path.suffix.lower() in VIDEO_SUFFIXES else read_image(path)
-        except SmokeDataError as error:
-            return error
+def frames_of(
+    paths: Iterable[Path], every: float | None, report: Callable[[Path, float | None], None]
+) -> Iterator[Frame]:
+    """At least one for each file. Where a file cannot be read, its last raises that error."""
 
-    with progress_bar("Detecting") as update:
-        for done, ((path, name), still) in enumerate(zip(names.items(), map_ahead(read_still, names), strict=True)):
-            update(done / len(names), name)
-            if isinstance(still, SmokeDataError):
-                unreadable.append(str(still))
-            elif still is not None:
-                yield name, None, still
-            else:
-                try:
-                    for frame in read_frames(path, every):
-                        update(done / len(names), f"{name} at {frame.time:.0f} s")
-                        yield name, frame.time, frame.picture
-                except SmokeDataError as error:
-                    unreadable.append(str(error))
+    def fail(error: SmokeDataError) -> Picture:
+        raise error
+
+    for path in paths:
+        report(path, None)
+        if path.suffix.lower() not in VIDEO_SUFFIXES:
+            yield path, None, partial(read_image, path)
+            continue
+        try:
+            for frame in read_frames(path, every):
+                report(path, frame.time)
+                yield path, frame.time, partial(getattr, frame, "picture")
+        except SmokeDataError as error:
+            yield path, None, partial(fail, error)
 
 
 def write_drawing(folder: Path, name: str, time: float | None, picture: Picture, found: Sequence[Detection]) -> None:

@@ -1,19 +1,24 @@
-"""`evaluate`: score a run on images that it has not seen."""
+"""`evaluate`: score a model, or another detector's output, on images that it has not seen."""
 
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+
+from numpy.typing import NDArray
 
 from smoke_data.datasets.images import read_image
 from smoke_data.datasets.manifest import Dataset, open_dataset
-from smoke_data.datasets.sample import Sample, Split
+from smoke_data.datasets.sample import Sample, Split, class_names
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath, write_text
+from smoke_data.inference.card import Card, read_card
+from smoke_data.inference.detector import Detector
 from smoke_data.inference.evaluation import Evaluation, intervals, per_camera, per_size
 from smoke_data.inference.exposure import Exposure, hashes, read_exposure
 from smoke_data.inference.metrics import Outcomes
+from smoke_data.inference.predictions import Predictions, read_predictions
 from smoke_data.parallel import map_ahead
 from smoke_data.progress import track
 from smoke_data.reports.evaluation import write_report
@@ -21,31 +26,44 @@ from smoke_data.workflows.loading import load_detector
 
 
 def evaluate(
-    run: StrPath, dataset: StrPath | Dataset, *, split: Split = "test", out: StrPath | None = None, device: str = "auto"
+    run: StrPath | None,
+    dataset: StrPath | Dataset,
+    *,
+    split: Split = "test",
+    predictions: StrPath | None = None,
+    annotations: StrPath | None = None,
+    out: StrPath | None = None,
+    device: str = "auto",
 ) -> Evaluation:
-    """Write `scores.json` and `report.html` to `out`, by default `evaluation-SPLIT` in the run's folder."""
+    """Write `scores.json` and `report.html` to `out`, by default a folder in the run or beside the predictions.
+
+    With both a run and `predictions`, those are taken for the run's, and it gives the threshold and what was seen.
+    """
     data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
-    samples = [sample for sample in data.usable(split) if not sample.synthetic]
+    samples = scored_samples(data, split)
     if not samples:
         raise SmokeDataError(f"{data.root} has no labelled images in its {split} split. Label some, and run `split`.")
-    detector, exposure = load_detector(run, device=device), read_exposure(Path(run))
-    refuse_known_images(samples, exposure, split, Path(run))
-    card = detector.card
-    labels = {box.label for sample in samples for box in sample.boxes or ()}
-    if labels and labels.isdisjoint(card.classes):
-        raise SmokeDataError(f"{run} finds {card.classes}, but {data.root} has {sorted(labels)}. Rename on import.")
+    card, exposure = (read_card(Path(run)), read_exposure(Path(run))) if run else (None, None)
+    if exposure:
+        refuse_known_images(samples, exposure, split, Path(run or ""))
+    if predictions:
+        given = read_predictions(Path(predictions), data, Path(annotations) if annotations else None)
+        card = replace(card, classes=given.classes) if card else card_for(given, scored_samples(data, "val"))
+        refuse_other_classes(card, samples, predictions)
+        found, fps = given.rows(samples), None
+        folder = given.path.with_name(f"{given.path.stem}-evaluation-{split}")
+    elif run and card:
+        refuse_other_classes(card, samples, run)
+        found, fps = detect_timed(load_detector(run, device=device), samples, data)
+        folder = Path(run) / f"evaluation-{split}"
+    else:
+        raise SmokeDataError("Give a run, or another detector's output with --predictions.")
 
-    detector.rows(read_image(data.path(samples[0])))  # the first call prepares kernels, and would distort the rate
-    started = time.perf_counter()
-    pictures = track(map_ahead(read_image, map(data.path, samples)), "Detecting", len(samples))
-    found = [detector.rows(picture) for picture in pictures]
-    fps = len(samples) / (time.perf_counter() - started)
-
-    outcomes = Outcomes(samples, found, card.classes)
+    outcomes, folder = Outcomes(samples, found, card.classes), Path(out or folder)
     seen, caveat = describe_cameras(samples, exposure, data)
-    folder = Path(out) if out else Path(run) / f"evaluation-{split}"
     result = Evaluation(
         **vars(outcomes.scores(card.threshold, outcomes.everything)),
+        **outcomes.coco_details(),
         split=split,
         threshold=card.threshold,
         threshold_from=card.threshold_from,
@@ -64,6 +82,32 @@ def evaluate(
     return result
 
 
+def scored_samples(dataset: Dataset, split: Split) -> list[Sample]:
+    return [sample for sample in dataset.usable(split) if not sample.synthetic]
+
+
+def detect_timed(detector: Detector, samples: Sequence[Sample], dataset: Dataset) -> tuple[list[NDArray], float]:
+    """Each image's detections, and the frames a second from file to boxes."""
+    detector.rows(read_image(dataset.path(samples[0])))  # the first call prepares kernels, and would distort the rate
+    started = time.perf_counter()
+    pictures = track(map_ahead(read_image, map(dataset.path, samples)), "Detecting", len(samples))
+    found = [detector.rows(picture) for picture in pictures]
+    return found, len(samples) / (time.perf_counter() - started)
+
+
+def card_for(given: Predictions, val: Sequence[Sample]) -> Card:
+    """Where the file has the val images too, they set the threshold, as they do for a run."""
+    card = Card(given.path.name, given.classes, size=0)
+    if val and given.covers(val) and (threshold := Outcomes(val, given.rows(val), given.classes).best_threshold()):
+        return replace(card, threshold=threshold, threshold_from="val")
+    return card
+
+
+def refuse_other_classes(card: Card, samples: Sequence[Sample], name: StrPath) -> None:
+    if card.classes and (labels := class_names(samples)) and set(labels).isdisjoint(card.classes):
+        raise SmokeDataError(f"{name} finds {card.classes}, but the dataset has {labels}. Rename on import.")
+
+
 def refuse_known_images(samples: Sequence[Sample], exposure: Exposure, split: Split, run: Path) -> None:
     barred = {"train": set(), "val": exposure.trained, "test": exposure.trained | exposure.validated}[split]
     if known := [sample for sample in samples if hashes(sample) & barred]:
@@ -74,16 +118,18 @@ def refuse_known_images(samples: Sequence[Sample], exposure: Exposure, split: Sp
         )
 
 
-def describe_cameras(samples: Sequence[Sample], exposure: Exposure, dataset: Dataset) -> tuple[bool | None, str]:
+def describe_cameras(samples: Sequence[Sample], exposure: Exposure | None, dataset: Dataset) -> tuple[bool | None, str]:
     """Whether the cameras were seen in training, None if that cannot be told, and a sentence that says so."""
     groups, how = {sample.group for sample in samples}, dataset.info.get("split", {})
     flatters = "Expect lower scores on a new camera."
     if how.get("by") == "image":
         return True, f"LEAKING SPLIT: it is by image, so near-identical frames are in train. {flatters}"
-    if shared := groups & exposure.groups:
+    if exposure and (shared := groups & exposure.groups):
         return True, f"SEEN CAMERAS: {len(shared)} of these {len(groups)} were also in training. {flatters}"
     if how.get("seen_cameras"):
         return True, f"SEEN CAMERAS: the split has the same views in train. {flatters}"
+    if exposure is None:
+        return None, "NOT CHECKED: a file of predictions does not say what its detector was trained on."
     if exposure.groups - {sample.group for sample in dataset.real()}:
         return None, "NOT CHECKED: the run trained on cameras from outside this dataset, which may include these."
     return False, f"Unseen cameras: {len(groups)}, with no frame in training."

@@ -1,19 +1,17 @@
 """Reading and checking a recipe: one TOML table for each stage, with that command's options as keys."""
 
-import difflib
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from smoke_data.errors import SmokeDataError
+from smoke_data.toml_values import convert, read_keys, read_toml, require_known
 from smoke_data.training.budget import Budget
 
 Options = dict[str, Any]
 ABOUT = {"season": str, "group": str, "licence": str, "credit": str}
 TRAINING = {"preset": str, "steps": int, "epochs": int, "minutes": float, "seed": int, "device": str}
-# A type in a list stands for one or more values of it.
 STAGES: dict[str, dict[str, Any]] = {
     "extract": {"videos": [Path], "every": float, "keep-duplicates": bool, **ABOUT},
     "import": {
@@ -36,20 +34,15 @@ STAGES: dict[str, dict[str, Any]] = {
         "model": str,
         "size": int,
         "init": Path,
+        "freeze": int,
+        "thaw": float,
+        "small-smoke": int,
         "from-scratch": bool,
         "backbone-weights": Path,
         **TRAINING,
     },
 }
 SOURCES = {"extract": "videos", "import": "paths"}  # the stages that may repeat, and what each must name
-KIND_NAMES = {
-    str: "text",
-    Path: "a path",
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    dict: "a table",
-}
 
 
 @dataclass(frozen=True)
@@ -62,14 +55,7 @@ class RecipeFile:
 
 def read_recipe(path: Path) -> RecipeFile:
     """Unknown keys, wrong types and missing inputs are reported here, before any work."""
-    try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SmokeDataError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
-    except ValueError as error:
-        raise SmokeDataError(
-            f"{path} is not UTF-8 TOML: {error}. Put paths with backslashes in single quotes."
-        ) from error
+    written = read_toml(path)
     folder = convert(written.pop("folder", path.stem), Path, f"{path}: folder", path.parent)
     sources, stages = [], {}
     for stage, tables in written.items():
@@ -98,11 +84,11 @@ def check_choices(recipe: RecipeFile) -> None:
     choices: dict[tuple[str, str], Collection[str]] = {
         ("train-gan", "preset"): PRESETS,
         ("release", "format"): FORMATS,
-        ("train-detector", "model"): models.MODELS,
         ("train-detector", "preset"): recipes.PRESETS,
     }
     for stage, options in recipe.stages.items():
         pick_device(options.get("device", "cpu"))
+        models.find_model(options.get("model", models.DEFAULT_MODEL))
         for key, value in options.items():
             if (stage, key) in choices:
                 require_known(value, choices[stage, key], f"The recipe's [{stage}] {key}")
@@ -111,30 +97,12 @@ def check_choices(recipe: RecipeFile) -> None:
 def read_table(table: object, stage: str, recipe: Path) -> Options:
     if not isinstance(table, Mapping):
         raise SmokeDataError(f"{recipe}: {stage} must be a table. Write [{stage}] on a line of its own.")
-    options = {}
-    for key, value in table.items():
-        require_known(key := key.replace("_", "-"), STAGES[stage], f"{recipe}: [{stage}] key")
-        options[key.replace("-", "_")] = convert(value, STAGES[stage][key], f"{recipe}: [{stage}] {key}", recipe.parent)
+    options = read_keys(table, STAGES[stage], f"{recipe}: [{stage}]", recipe.parent)
     if missing := [path for path in input_paths(options) if not path.exists()]:
         raise SmokeDataError(f"{recipe}: {missing[0]} does not exist. Paths start from the recipe's folder.")
     if budget := {unit: options.pop(unit) for unit in ("steps", "epochs", "minutes") if unit in options}:
         options["budget"] = Budget(**budget)
     return options
-
-
-def convert(value: Any, kind: Any, where: str, base: Path) -> Any:
-    if isinstance(kind, list):
-        return [convert(item, kind[0], where, base) for item in (value if isinstance(value, list) else [value])]
-    if type(value) not in {Path: (str,), float: (int, float)}.get(kind, (kind,)) or (kind is int and value < 0):
-        raise SmokeDataError(f"{where} is {value!r}, but must be {KIND_NAMES[kind]}.")
-    return base / Path(PureWindowsPath(value).as_posix()).expanduser() if kind is Path else kind(value)
-
-
-def require_known(name: str, known: Collection[str], where: str) -> None:
-    if name not in known:
-        close = difflib.get_close_matches(name.lower(), known, n=1)
-        advice = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(known)}."
-        raise SmokeDataError(f"{where} {name!r} is unknown. {advice}")
 
 
 def input_paths(options: Options) -> list[Path]:

@@ -1,9 +1,14 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import cv2
 import numpy as np
 
 from smoke_data import Box, Recipe, Sample
-from smoke_data.detector.crops import choose_view, move_boxes, warp
+from smoke_data.detector.crops import Batches, choose_view, move_boxes, warp
 from smoke_data.detector.frames import Frame, working_size
 from smoke_data.detector.pasting import find_skyline, paste_plume
+from smoke_data.detector.recipes import PRESETS
 from smoke_data.inference.tiles import shrink
 
 
@@ -46,3 +51,21 @@ def test_the_working_size_grows_only_for_small_plumes():
         return working_size([Sample("a", "a", "a", "a", width, 200, "g", boxes=(Box("smoke", (0, 0, plume, plume)),))])
 
     assert (size(320, 4), size(3072, 190), size(3072, 32), size(3072, 8)) == (320, 640, 1536, 3072)
+
+
+def test_the_uav_recipes_boxes_stay_on_their_plumes_through_mosaic_shear_and_mixup():
+    picture = np.zeros((240, 320, 3), np.uint8)
+    cv2.ellipse(picture, (160, 120), (40, 25), 0, 0, 360, (255, 255, 255), -1)
+    frame = Frame(picture, shrink(picture, 160), np.array([[0.0, 120, 95, 201, 146]]), np.zeros((0, 2)))
+    recipe = replace(PRESETS["uav"], batches=((8, 320, 320),), hsv=(0.015, 0.7, 0.05), mixup=0)
+    frames = SimpleNamespace(draw=lambda *_, **__: frame)
+    pictures, targets = Batches(frames, recipe, 0, None)(0)
+    assert len(targets) > 2 * len(pictures)
+    for index, crop in enumerate(pictures):
+        covered = np.zeros(crop.shape[:2], bool)
+        for _, label, x0, y0, x1, y1 in targets[targets[:, 0] == index].round().astype(int):
+            covered[max(0, y0 - 2) : y1 + 2, max(0, x0 - 2) : x1 + 2] = True
+            assert label < 0 or (crop[y0:y1, x0:x1] > 200).mean() > 0.6
+        assert not (crop[~covered] > 200).any()
+    blended, both = Batches(frames, replace(recipe, mixup=1), 0, None)(0)
+    assert len(both) > 1.5 * len(targets) and (blended > 200).mean() < (pictures > 200).mean() / 2

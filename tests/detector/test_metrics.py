@@ -23,9 +23,13 @@ def random_case(seed):
     rng = np.random.default_rng(seed)
     samples, rows = [], []
     for _ in range(40):
-        corners = rng.uniform(0, 40, (rng.integers(4), 2))
+        corners = rng.uniform(0, 40, (rng.integers(6), 2))
         truth = np.column_stack(
-            [corners, corners + rng.uniform(20, 60, corners.shape), rng.integers(2, size=len(corners))]
+            [
+                corners,
+                corners + rng.uniform(0.7, 1.3, corners.shape) * rng.choice([32, 60, 96]),
+                rng.integers(2, size=len(corners)),
+            ]
         )
         guesses = np.vstack([truth, truth, [[5, 5, 50, 50, 1]]])
         guesses = guesses[rng.random(len(guesses)) < 0.7]
@@ -55,7 +59,7 @@ def pycocotools_ap(samples, rows):
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()
-    return evaluation.stats[1], evaluation.stats[0]
+    return evaluation.stats[:6].tolist()
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -64,7 +68,11 @@ def test_ap_equals_pycocotools_on_all_images_and_on_some(seed):
     outcomes = Outcomes(samples, rows, CLASSES)
     for count in 40, 15:
         scores = outcomes.scores(0.5, 1.0 * (np.arange(40) < count))
-        assert (scores.ap50, scores.ap50_95) == pytest.approx(pycocotools_ap(samples[:count], rows[:count]), abs=1e-9)
+        expected = pycocotools_ap(samples[:count], rows[:count])
+        assert [scores.ap50_95, scores.ap50] == pytest.approx(expected[:2], abs=1e-9)
+    details = outcomes.coco_details()
+    assert list(details) == ["ap75", "ap_small", "ap_medium", "ap_large"]
+    assert list(details.values()) == pytest.approx(pycocotools_ap(samples, rows)[2:], abs=1e-9)
 
 
 def test_a_case_worked_by_hand():

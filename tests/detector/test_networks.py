@@ -1,23 +1,26 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch import nn
 from torchvision.ops import box_iou, generalized_box_iou
 
 from smoke_data.detector.anchors import kmeans_anchors
 from smoke_data.detector.assignment import match_anchors, match_centres
 from smoke_data.detector.attention import EDA
-from smoke_data.detector.backbones import CSPBackbone
+from smoke_data.detector.costs import LISTED
 from smoke_data.detector.depthwise import speed_up_depthwise
 from smoke_data.detector.heads import AnchorHead
 from smoke_data.detector.learner import Learner
 from smoke_data.detector.loss import detection_loss, overlaps
-from smoke_data.detector.models import MODELS, Network, build_network
-from smoke_data.detector.necks import PathAggregation
+from smoke_data.detector.models import build_network
 from smoke_data.detector.recipes import Recipe
 from smoke_data.detector.saved import TorchRuntime
 from smoke_data.training.budget import Budget, Clock
 
+SIDES = "xmin", "ymin", "xmax", "ymax"
 CPU = torch.device("cpu")
 
 
@@ -25,43 +28,80 @@ def parameters(module):
     return sum(weight.numel() for weight in module.parameters())
 
 
-def test_the_papers_parts_add_up_to_the_published_counts():
-    widths = (128, 256, 512)
-    assert parameters(Network(CSPBackbone(), PathAggregation(widths), AnchorHead(widths, 1))) == 7_022_326
-    meda = build_network("meda-yolo", 1)
-    attention = [module for module in meda.modules() if isinstance(module, EDA)]
+def test_the_papers_parts_add_up_to_the_published_counts(cli):
+    listed = cli("models")
+    assert listed["yolov5s"] == {"parameters": 7_022_326, "gflops": pytest.approx(15.8, abs=0.05)}
+    assert listed["m-yolo"]["parameters"] == 7_166_216
+    assert listed["uav-yolo"]["parameters"] == pytest.approx(6.5e6, abs=5e4)
+    assert [cli("models", "yolov5s+faster+tiny+ca").popitem()[1]] == [listed["uav-yolo"]]
+    attention = [module for module in build_network("meda-yolo", 1).modules() if isinstance(module, EDA)]
     assert [parameters(block) for block in attention] == [21, 23, 23, 23]
-    assert parameters(meda) - 90 == 7_166_216
+    assert len({model["parameters"] for model in listed.values()}) == len(listed) - 1  # EDA twice at the same widths
+    assert "+faster" in cli.fails("models", "yolov5s+slower") and "+faster" in cli.fails(
+        "models", "meda-yolo-mobile+se"
+    )
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_every_model_learns_two_classes_and_a_smoke_free_picture(name, monkeypatch):
+def learn(name, classes, pictures, targets, steps):
     torch.manual_seed(0)
-    pictures = np.full((3, 64, 96, 3), 90, np.uint8)
-    pictures[0, 10:40, 20:60], pictures[1, 30:46, 70:84] = 230, (240, 60, 0)
-    targets = np.array([[0, 0, 20, 10, 60, 40], [1, 1, 70, 30, 84, 46]], np.float32)
-    network = build_network(name, 2)
-    assert network.head.strides == (4, 8, 16, 32)
-    assert any(isinstance(module, EDA) for module in network.modules())
+    network = build_network(name, classes)
     if isinstance(network.head, AnchorHead):
-        network.head.anchors[:] = torch.linspace(10, 200, 12).view(4, 3, 1)
-    learner, clock = Learner(network, Recipe(), CPU, pretrained=False), Clock(Budget(steps=70))
+        network.head.anchors[:] = torch.linspace(10, 200, network.head.anchors.numel() // 2).view(-1, 3, 1)
+    learner, clock = Learner(network, Recipe(), CPU, pretrained=False), Clock(Budget(steps))
     while clock.progress < 1:
-        learner.step(pictures, targets, clock)
-        clock.step += 1
+        learner.step(pictures, np.float32(targets), clock)
+        clock.tick()
+    return network
 
+
+def assert_finds(network, pictures, targets):
+    """The last picture is smoke-free."""
     output = torch.from_numpy(TorchRuntime(network, CPU)(pictures))
-    for image, label, *box in targets.tolist():
-        best = output[int(image), output[int(image), :, 4:].amax(1).argmax()]
+    for image, label, *box in targets:
+        best = output[image, output[image, :, 4:].amax(1).argmax()]
         assert box_iou(best[None, :4], torch.tensor([box])) > 0.5
         assert best[4:].argmax() == label
-        assert best[4:].max() > output[2, :, 4:].max()
+        assert best[4:].max() > output[-1, :, 4:].max()
 
+
+@pytest.mark.parametrize("name", LISTED)
+def test_the_contract_of_every_model(name, monkeypatch):
     monkeypatch.setenv("SMOKE_DATA_FP32", "1")
-    plain = network.eval()(torch.from_numpy(pictures))
-    np.testing.assert_allclose(
-        TorchRuntime(network, CPU)(pictures)[..., :4], plain.boxes.detach(), rtol=1e-3, atol=0.05
+    torch.manual_seed(0)
+    network, pictures = build_network(name, 3), torch.randint(256, (2, 64, 96, 3), dtype=torch.uint8)
+    found = network(pictures)
+    (found.boxes.sum() + found.logits.sum()).backward()
+    assert all(weight.grad.any() for weight in network.parameters() if weight.ndim > 1)
+    assert len(found.cells) == sum(64 * 96 // stride**2 for stride in network.head.strides) * len(
+        network.head.anchors[0]
     )
+
+    output, plain = TorchRuntime(network, CPU)(pictures.numpy()), network.eval()(pictures)
+    assert output.shape == (2, len(found.cells), 4 + 3) and 0 <= output[..., 4:].min() <= output[..., 4:].max() <= 1
+    np.testing.assert_allclose(output[..., :4], plain.boxes.detach(), rtol=1e-3, atol=0.05)
+
+
+@pytest.mark.parametrize("name", LISTED)
+def test_every_model_overfits_a_few_real_images(name, real_data):
+    pictures, targets = [], []
+    for path in sorted((real_data / "lookout/smoke/Annotations").glob("*.xml"))[100:400:100]:
+        box = np.array([float(ElementTree.parse(path).findtext(f".//{side}")) for side in SIDES])
+        scale = 36 / max(box[2:] - box[:2])
+        corner = box[:2] - (6 + 8 * len(targets)) / scale
+        with Image.open(next(path.parents[1].rglob(f"{path.stem}.jpeg"))) as image:
+            pictures.append(image.convert("RGB").crop([*corner, *(corner + 64 / scale)]).resize((64, 64)))
+            clear = image.convert("RGB").crop((0, 400, 64, 464))
+        targets.append([len(targets), 0, *((box - np.tile(corner, 2)) * scale).tolist()])
+    pictures = np.stack([*pictures, clear])
+    assert_finds(learn(name, 1, pictures, targets, steps=70), pictures, targets)
+
+
+@pytest.mark.parametrize("name", ["meda-yolo", "meda-yolo-mobile"])
+def test_both_heads_learn_two_classes(name):
+    pictures = np.full((3, 64, 96, 3), 90, np.uint8)
+    pictures[0, 10:40, 20:60], pictures[1, 30:46, 70:84] = 230, (240, 60, 0)
+    targets = [[0, 0, 20, 10, 60, 40], [1, 1, 70, 30, 84, 46]]
+    assert_finds(learn(name, 2, pictures, targets, steps=70), pictures, targets)
 
 
 @pytest.mark.parametrize(("kernel", "stride", "side"), [(3, 1, 8), (3, 2, 8), (5, 2, 8), (5, 2, 7)])
@@ -104,7 +144,7 @@ def test_a_box_of_any_shape_gets_a_cell():
     assert (weights.sum(1) > 0).all()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", ["meda-yolo", "meda-yolo-mobile"])
 def test_smoke_free_pictures_are_background_but_cut_plumes_are_not(name):
     head, found = candidates(name)
     assert detection_loss(head, found, torch.zeros(0, 6))["score"] > 0

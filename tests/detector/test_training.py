@@ -17,7 +17,7 @@ from smoke_data.detector import loop, validation
 from smoke_data.detector.backbones import PRETRAINED
 from smoke_data.detector.learner import Learner
 from smoke_data.inference.metrics import Outcomes
-from smoke_data.training import budget
+from smoke_data.training import budget, runs
 
 
 def weights(run):
@@ -25,7 +25,9 @@ def weights(run):
 
 
 def train(dataset, out, recipe, steps=6, **options):
-    return smoke_data.train_detector(dataset, out, preset=recipe, from_scratch=True, budget=Budget(steps), **options)
+    return smoke_data.train_detector(
+        dataset, out, preset=recipe, from_scratch=True, budget=Budget(steps), device="cpu", **options
+    )
 
 
 def test_a_run_holds_its_settings_curves_and_pictures(run):
@@ -43,7 +45,7 @@ def test_a_resumed_run_equals_an_unbroken_one(dataset, quick, tmp_path, monkeypa
             raise KeyboardInterrupt
         return step(self, pictures, targets, clock)
 
-    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(runs, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     monkeypatch.setattr(Learner, "step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         train(dataset, tmp_path / "broken", quick)

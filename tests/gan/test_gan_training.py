@@ -16,6 +16,7 @@ from smoke_data.gan.learner import Learner
 from smoke_data.gan.losses import plume_loss
 from smoke_data.gan.monitor import kid
 from smoke_data.gan.paper_networks import PatchDiscriminator, ResnetGenerator
+from smoke_data.training import runs
 
 QUICK = ("--from-scratch", "--steps", 1)
 
@@ -89,7 +90,7 @@ def test_the_paper_preset_trains_and_translates(cli, dataset, tmp_path, monkeypa
 def test_a_resumed_run_equals_an_unbroken_one(dataset, tmp_path, monkeypatch):
     shrink("fast", monkeypatch, pool=4)
     monkeypatch.setattr(training, "STEPS_BETWEEN_LOGS", 2)
-    monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(runs, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     options = {"from_scratch": True, "budget": smoke_data.Budget(steps=5), "device": "cpu"}
     smoke_data.train_gan(dataset, tmp_path / "unbroken", **options)
     step, taken = Learner.step, []

@@ -9,7 +9,6 @@ from torchvision.datasets import VOCDetection
 
 import smoke_data
 from smoke_data.datasets.manifest import edit_dataset
-from smoke_data.reports.comparison import difference
 from smoke_data.workflows import demo, scenery
 from smoke_data.workflows.recipe_file import read_recipe
 
@@ -81,11 +80,6 @@ def test_the_augmentation_experiment_trains_equal_arms_and_leaves_the_manifest_a
     assert {name for name, run in runs.items() if run["synthetic_images"]} == {"smoke-exp-seed-0", "smoke-exp-seed-1"}
     assert len((tmp_path / "results.csv").read_text().splitlines()) == 7
     assert (dataset / "manifest.jsonl").read_bytes() == before
-
-
-def test_a_difference_is_weighed_against_the_spread():
-    assert difference([0.50, 0.54], [0.53, 0.55]) == "+0.020, within the noise"
-    assert difference([0.50, 0.51], [0.40, 0.41]) == "-0.100"
 
 
 def test_litter_and_new_dates_change_nothing(cli, recipe):

@@ -24,13 +24,13 @@ from smoke_data.datasets.sample import SPLITS, Box, Sample, class_names
 
 
 def read(document: dict[str, Any]) -> list[Labels]:
-    classes = {_id(category["id"]): category["name"] for category in document["categories"]}
+    classes = {plain_id(category["id"]): category["name"] for category in document["categories"]}
     licences = {str(entry.get("id")): entry.get("name") for entry in document.get("licenses") or ()}
     credit = document["info"].get("contributor") if isinstance(document.get("info"), dict) else None
     annotations = defaultdict(list)
     for annotation in document["annotations"]:
-        annotations[_id(annotation["image_id"])].append(annotation)
-    ids = {_id(image["id"]) for image in document["images"]}
+        annotations[plain_id(annotation["image_id"])].append(annotation)
+    ids = {plain_id(image["id"]) for image in document["images"]}
     if len(ids) < len(document["images"]):
         raise ValueError("two images have the same id")
     found = [
@@ -42,7 +42,7 @@ def read(document: dict[str, Any]) -> list[Labels]:
                 licence=_text(licences.get(str(image.get("license")))),
                 credit=_text(credit),
             ),
-            partial(map, partial(_box, classes), annotations[_id(image["id"])]),
+            partial(map, partial(_box, classes), annotations[plain_id(image["id"])]),
         )
         for image in document["images"]
     ]
@@ -54,7 +54,7 @@ def read(document: dict[str, Any]) -> list[Labels]:
     return found
 
 
-def _id(value: Any) -> str:
+def plain_id(value: Any) -> str:
     """Tools mix 7, 7.0 and "7"."""
     return re.sub(r"^(\d+)\.0*$", r"\1", str(value).strip())
 
@@ -64,9 +64,9 @@ def _text(value: Any) -> str | None:
 
 
 def _box(classes: dict[str, str], annotation: dict[str, Any]) -> Box:
-    if _id(annotation["category_id"]) not in classes:
+    if plain_id(annotation["category_id"]) not in classes:
         raise ValueError(f"category {annotation['category_id']} is not among its categories")
-    label = class_name(classes[_id(annotation["category_id"])])
+    label = class_name(classes[plain_id(annotation["category_id"])])
     difficult = any(annotation.get(key) in (1, "1") for key in ("iscrowd", "difficult"))
     if not annotation.get("bbox"):
         return box_around(label, [value for polygon in annotation["segmentation"] for value in polygon], difficult)

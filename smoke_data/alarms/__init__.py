@@ -1,0 +1,1 @@
+"""From cameras to alarms: sources, tracks, storage and delivery. Loads without torch."""

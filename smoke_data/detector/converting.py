@@ -1,0 +1,74 @@
+"""A network as an ONNX or OpenVINO file, in floats or int8."""
+
+import logging
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+from smoke_data.detector.models import Network
+from smoke_data.detector.saved import Predictor
+from smoke_data.inference.runtimes import library
+
+
+def write_onnx(network: Network, path: Path) -> None:
+    """The graph takes one picture of any size that the strides divide."""
+    onnx, _ = library("onnx", "onnx"), library("onnxscript", "onnx")
+    predictor = Predictor(network).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    sides = {1: 32 * torch.export.Dim("rows", min=2), 2: 32 * torch.export.Dim("columns", min=2)}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        example = (torch.zeros(1, 96, 128, 3, dtype=torch.uint8),)
+        names = {"input_names": ["pictures"], "output_names": ["candidates"]}
+        program = torch.onnx.export(predictor, example, dynamic_shapes=(sides,), verbose=False, **names)  # type: ignore[arg-type]
+    model = program.model_proto  # type: ignore[union-attr]
+    model.graph.input[0].type.tensor_type.shape.dim[1].dim_param = "height"
+    model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "width"
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_param = "candidates"
+    del model.graph.value_info[:]
+    for part in model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer:
+        del part.metadata_props[:]  # stack traces, with this machine's paths
+    onnx.save(model, path)
+
+
+def quantise(path: Path, pictures: Iterable[NDArray]) -> None:
+    """Store the convolutions in int8, with the ranges that they take on `pictures`. Boxes and scores stay floats."""
+    quantization = library("onnxruntime.quantization", "onnx")
+    batches = ({"pictures": picture[None]} for picture in pictures)
+    body = nodes_before_head(library("onnx", "onnx").load(path).graph)
+    logging.disable(logging.WARNING)
+    try:
+        quantization.quantize_static(
+            path,
+            path,
+            SimpleNamespace(get_next=lambda: next(batches, None)),
+            op_types_to_quantize=["Conv", "Relu", "Add", "Resize", "Concat", "MaxPool"],
+            nodes_to_quantize=body,
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+        )
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def nodes_before_head(graph: Any) -> list[str]:
+    """The nodes whose results reach a convolution, without the one-channel attention gates, which need precision."""
+    gates = {weight.name for weight in graph.initializer if weight.dims[:1] == [1]}
+    feeding: set[str] = set()
+    names = []
+    for node in reversed(graph.node):
+        is_early = not feeding.isdisjoint(node.output)
+        if is_early or node.op_type == "Conv":
+            feeding.update(node.input)
+        if is_early and gates.isdisjoint(node.input):
+            names.append(node.name)
+    return names
+
+
+def write_openvino(source: Path, path: Path) -> None:
+    openvino = library("openvino", "openvino")
+    openvino.save_model(openvino.Core().read_model(source), path, compress_to_fp16=False)

@@ -1,0 +1,27 @@
+"""Where a network looks."""
+
+import cv2
+import torch
+from numpy.typing import NDArray
+
+from smoke_data.datasets.images import Picture
+from smoke_data.detector.models import Network
+from smoke_data.inference.card import Card
+from smoke_data.inference.contrast import lift_contrast
+from smoke_data.inference.tiles import TILE, pad, shrink
+
+
+def attention_map(network: Network, card: Card, picture: Picture) -> NDArray:
+    """How much each place supports the confident boxes, from 0 to 1, at the size that the network sees.
+
+    This is LayerCAM (Jiang et al., 2021) on the backbone's levels, which also suits a model with no attention block.
+    """
+    scaled = shrink(picture, min(card.size, TILE))
+    seen = lift_contrast(pad(scaled)) if card.lift_contrast else pad(scaled)
+    levels = network.eval().backbone(network.normalise(torch.from_numpy(seen[None])))[-len(network.head.strides) :]
+    logits = network.head(network.neck(levels)).logits.amax(2)
+    gradients = torch.autograd.grad((logits * logits.detach().sigmoid() ** 4).sum(), levels)
+    maps = [(g.relu() * level).sum(1)[0].relu().detach().numpy() for g, level in zip(gradients, levels, strict=True)]
+    heat = sum(cv2.resize(one / (one.max() + 1e-30), seen.shape[1::-1]) for one in maps)
+    heat = cv2.GaussianBlur(heat, (0, 0), 2)[: scaled.shape[0], : scaled.shape[1]]  # type: ignore[call-overload]
+    return heat / (heat.max() + 1e-30)

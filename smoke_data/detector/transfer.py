@@ -1,0 +1,40 @@
+"""Where a network's weights start, and which of its layers learn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from smoke_data.datasets.sample import Sample
+from smoke_data.detector.models import Network
+from smoke_data.detector.recipes import Recipe
+from smoke_data.detector.saved import load_network
+from smoke_data.errors import SmokeDataError
+from smoke_data.inference.card import Card
+
+
+def inherit(network: Network, card: Card, folder: Path, theirs: Card) -> Card:
+    """Start from another run's weights: all of them, or with other classes or another model, those that fit."""
+    own, weights = network.state_dict(), load_network(folder, theirs).state_dict()
+    if (theirs.model, theirs.classes) == (card.model, card.classes):
+        network.load_state_dict(weights)
+        return replace(card, threshold=theirs.threshold, threshold_from="init")
+    fitting = {name: value for name, value in weights.items() if name in own and own[name].shape == value.shape}
+    if next(iter(own)) not in fitting:
+        raise SmokeDataError(f"{folder} is a {theirs.model}, which shares no layer with {card.model}. Drop --model.")
+    network.load_state_dict({name: value for name, value in fitting.items() if not name.startswith("head.")}, False)
+    return card
+
+
+def frozen_stages(recipe: Recipe, progress: float) -> int:
+    """How many of the backbone's first stages rest now. They are released at even intervals, the deepest first."""
+    return int(np.ceil(recipe.freeze * max(0, 1 - progress / recipe.thaw))) if recipe.thaw else recipe.freeze
+
+
+def small_smoke_part(samples: Sequence[Sample], side: int) -> list[Sample]:
+    """The images whose boxes are all smaller than `side` squared, in their own pixels, and the smoke-free ones."""
+    part = [sample for sample in samples if all(box.area < side**2 for box in sample.boxes or ())]
+    if not any(sample.boxes for sample in part):
+        raise SmokeDataError(f"No train image has only plumes under {side} px. Give --small-smoke a larger size.")
+    return part

@@ -1,0 +1,124 @@
+"""`export`: a run as files that need no torch."""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smoke_data.datasets.images import IMAGE_SUFFIXES, find_files, read_image
+from smoke_data.datasets.manifest import open_dataset
+from smoke_data.detector.converting import quantise, write_onnx, write_openvino
+from smoke_data.detector.saved import FRAMES, FRAMES_KEPT, WEIGHTS, load_network
+from smoke_data.errors import SmokeDataError, choose
+from smoke_data.files import StrPath, file_hash, scratch_folder, write_json
+from smoke_data.inference.boxes import pairwise_iou
+from smoke_data.inference.card import CARD, read_card
+from smoke_data.inference.detector import Detector, Runtime
+from smoke_data.inference.exposure import EXPOSURE, SEEN
+from smoke_data.inference.runtimes import RUNTIMES, OnnxRuntime, library
+from smoke_data.inference.tiles import STRIDE, shrink
+from smoke_data.workflows.loading import load_detector
+
+RECORD = "export.json"
+COMPARED = 20  # of each frame's best candidates
+LARGEST_SCORE_GAP, LEAST_BOX_IOU = 0.1, 0.75
+
+
+@dataclass(frozen=True)
+class Exported:
+    out: Path
+    format: str
+    int8: bool
+    weights: str  # the hash of the run's
+    frames: int
+    score_gap: float
+    box_iou: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.out} holds the model for {self.format}{' in int8' * self.int8}. On {self.frames} frames, its best "
+            f"scores differ from the run's by {self.score_gap:.3f}, and its boxes agree at IoU {self.box_iou:.3f}."
+        )
+
+
+def export(
+    run: StrPath, out: StrPath, *, format: str = "onnx", int8: bool = False, dataset: StrPath | None = None
+) -> Exported:
+    """The frames that calibrate and check it are those kept in the run, or else the train images of `dataset`."""
+    run, out, runtime = Path(run), Path(out), choose(RUNTIMES, format, "format")
+    for name in "onnx", "onnxscript", "onnxruntime" if format == "onnx" else "openvino":
+        library(name, format)
+    card = read_card(run)
+    if not (run / WEIGHTS).exists():
+        raise SmokeDataError(f"{run} has no {WEIGHTS}. Give the -o folder of `train-detector`.")
+    weights = file_hash(run / WEIGHTS)
+    if (out / RECORD).exists():
+        earlier = Exported(**json.loads((out / RECORD).read_bytes()) | {"out": out})
+        if (earlier.weights, earlier.format, earlier.int8) == (weights, format, int8):
+            return earlier
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise SmokeDataError(f"{out} is not empty. Give -o a new folder.")
+
+    seen = run_on_frames(load_detector(run, device="cpu"), training_frames(run, dataset, int8))
+    with scratch_folder(out) as scratch:
+        onnx = scratch / OnnxRuntime.FILE
+        write_onnx(load_network(run, card), onnx)
+        if int8:
+            quantise(onnx, [picture for picture, _ in seen])
+        if format == "openvino":
+            write_openvino(onnx, scratch / runtime.FILE)
+            onnx.unlink()
+        for name in CARD, SEEN, EXPOSURE:
+            shutil.copyfile(run / name, scratch / name)
+        gap, iou = compare(load_detector(scratch).runtime, seen)
+        if not (gap <= LARGEST_SCORE_GAP and iou >= LEAST_BOX_IOU):
+            raise SmokeDataError(
+                f"The export differs too much from {run}: scores by {gap:.2f}, and boxes agree at IoU {iou:.2f}. "
+                + ("Export without --int8." if int8 else "Try the other --format.")
+            )
+        result = Exported(out, format, int8, weights, len(seen), round(gap, 4), round(iou, 4))
+        write_json(scratch / RECORD, {key: value for key, value in asdict(result).items() if key != "out"})
+        scratch.replace(out.resolve())
+    return result
+
+
+def training_frames(run: Path, dataset: StrPath | None, int8: bool) -> list[Path]:
+    if dataset:
+        data = open_dataset(dataset)
+        if not (train := sorted(data.usable("train"), key=lambda sample: sample.sha256)):
+            raise SmokeDataError(f"{dataset} has no labelled train images. Run `split`.")
+        return [data.path(sample) for sample in train[:FRAMES_KEPT]]
+    if (run / FRAMES).is_dir() and (frames := find_files([run / FRAMES], IMAGE_SUFFIXES)):
+        return frames
+    if int8 or not (run / "samples.jpg").exists():
+        raise SmokeDataError(f"{run} keeps no training frames. Give its dataset with -d.")
+    return [run / "samples.jpg"]
+
+
+def run_on_frames(detector: Detector, frames: list[Path]) -> list[tuple[NDArray, NDArray]]:
+    """The network's inputs and outputs. No frame is square, as that would hide swapped axes."""
+    seen = []
+
+    def recording(pictures: NDArray) -> NDArray:
+        seen.append((pictures[0], (output := detector.runtime(pictures))[0]))
+        return output
+
+    for path in frames:
+        picture = shrink(read_image(path), detector.card.size)
+        is_square = abs(picture.shape[0] - picture.shape[1]) < STRIDE
+        Detector(recording, detector.card).rows(picture[: len(picture) * 3 // 4] if is_square else picture)
+    return seen
+
+
+def compare(runtime: Runtime, seen: list[tuple[NDArray, NDArray]]) -> tuple[float, float]:
+    """The mean gap in score, and the mean IoU, over the candidates that the run scores highest."""
+    gaps, ious = [], []
+    for picture, expected in seen:
+        best = np.argsort(-expected[:, 4:].max(1))[:COMPARED]
+        ours, theirs = runtime(picture[None])[0][best], expected[best]
+        gaps.append(np.abs(ours - theirs)[:, 4:].max(1))
+        ious.append(pairwise_iou(ours, theirs).diagonal())
+    return float(np.mean(gaps)), float(np.mean(ious))

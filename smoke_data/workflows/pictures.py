@@ -1,0 +1,74 @@
+"""`plot attention` and `plot detections`: a sheet with a row for each image and a column for each model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import cv2
+
+from smoke_data.datasets.images import IMAGE_SUFFIXES, Picture, find_files, read_image, write_image
+from smoke_data.errors import SmokeDataError
+from smoke_data.files import StrPath, as_paths
+from smoke_data.inference.card import read_card
+from smoke_data.inference.tiles import shrink
+from smoke_data.progress import say
+from smoke_data.reports.curves import short_names
+from smoke_data.reports.drawing import FOUND, contact_sheet, draw_boxes, with_title
+from smoke_data.workflows.loading import load_detector
+
+MOST_IMAGES = 12
+CELL = 640
+Painter = Callable[[Picture], Picture]
+
+
+def plot_attention(runs: Sequence[StrPath], images: StrPath | Iterable[StrPath], out: StrPath) -> Path:
+    """Each image, and over it each run's heat map."""
+    from smoke_data.detector.heat import attention_map
+    from smoke_data.detector.saved import load_network
+
+    def painter(run: Path) -> Painter:
+        card = read_card(run)
+        network = load_network(run, card)
+
+        def paint(picture: Picture) -> Picture:
+            shown = shrink(picture, CELL)
+            heat = cv2.resize(attention_map(network, card, picture), shown.shape[1::-1])
+            colours = cv2.applyColorMap(cv2.convertScaleAbs(heat, alpha=255), cv2.COLORMAP_TURBO)[..., ::-1].copy()
+            return cv2.blendLinear(colours, shown, 0.2 + 0.5 * heat, 0.8 - 0.5 * heat)
+
+        return paint
+
+    painters = dict(zip(short_names(runs), map(painter, as_paths(runs)), strict=True))
+    return write_sheet({"": lambda picture: shrink(picture, CELL), **painters}, images, Path(out))
+
+
+def plot_detections(models: Sequence[StrPath], images: StrPath | Iterable[StrPath], out: StrPath) -> Path:
+    """What each model finds at its own threshold."""
+
+    def painter(model: StrPath) -> Painter:
+        detector = load_detector(model)
+
+        def paint(picture: Picture) -> Picture:
+            shown = shrink(picture, CELL)
+            scale, found = shown.shape[1] / picture.shape[1], detector.detect(picture)
+            return draw_boxes(shown, [([scale * v for v in d.xyxy], f"{d.label} {d.score:.2f}", FOUND) for d in found])
+
+        return paint
+
+    return write_sheet(dict(zip(short_names(models), map(painter, models), strict=True)), images, Path(out))
+
+
+def write_sheet(painters: dict[str, Painter], images: StrPath | Iterable[StrPath], out: Path) -> Path:
+    files = find_files(as_paths(images), IMAGE_SUFFIXES)
+    if not files:
+        raise SmokeDataError("--images holds no images. Check the path.")
+    if out.resolve() in {file.resolve() for file in files}:
+        raise SmokeDataError(f"{out} is one of the images. Give -o another name.")
+    if len(files) > MOST_IMAGES:
+        say(f"Showing {MOST_IMAGES} of the {len(files)} images, evenly spaced.")
+        files = [files[index * len(files) // MOST_IMAGES] for index in range(MOST_IMAGES)]
+    cells = []
+    for file in files:
+        picture = read_image(file)
+        cells += [with_title(paint(picture), name or file.name) for name, paint in painters.items()]
+    write_image(out, contact_sheet(cells, len(painters), CELL))
+    return out

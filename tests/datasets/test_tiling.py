@@ -1,0 +1,45 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from made_up import manifest, put, view, voc
+from PIL import Image
+
+BOXES = [("ship", 10, 10, 40, 30), ("plane", 85, 60, 125, 100), ("ship", 200, 130, 240, 170)]
+
+
+@pytest.fixture
+def aerial(cli, tmp_path):
+    for number in range(12):
+        put(tmp_path / f"in/{number}.png", view(number, size=(250, 180)))
+        if number:
+            put(tmp_path / f"in/{number}.xml", voc(*BOXES, size=(250, 180)))
+    cli("import", tmp_path / "in", "-d", tmp_path / "large")
+    return "tile", "-d", tmp_path / "large", "-o", tmp_path / "tiles", "--size", 100, "--overlap", 40
+
+
+def test_tiles_hold_the_same_pixels_and_every_box_whole_somewhere(cli, aerial, tmp_path):
+    assert (cli(*aerial)["added"], cli(*aerial)["added"]) == (12 * 4 * 3, 0)
+    original, whole = np.asarray(Image.open(tmp_path / "in/1.png")), set()
+    for tile in (line for line in manifest(tmp_path / "tiles") if line["source"] == "1.png"):
+        left, top = map(int, tile["id"].split("-")[-2:])
+        assert (np.asarray(Image.open(tmp_path / "tiles" / tile["file"])) == original[top:, left:][:100, :100]).all()
+        touched = [b for b in BOXES if b[1] < left + 100 and b[3] > left and b[2] < top + 100 and b[4] > top]
+        assert len(tile["boxes"]) == len(touched)
+        whole |= {(b["label"], *np.add(b["xyxy"], [left, top] * 2)) for b in tile["boxes"] if not b["difficult"]}
+    assert whole >= set(BOXES)
+    assert {line["boxes"] for line in manifest(tmp_path / "tiles") if line["source"] == "0.png"} == {None}
+    assert "new folder" in cli.fails(*aerial[:-1], 20) and "new folder" in cli.fails(
+        "tile", *aerial[1:3], "-o", aerial[2]
+    )
+
+
+@pytest.mark.parametrize("split", [("large", "scene"), ("tiles", "scene"), ("tiles", "image")])
+def test_the_tiles_of_an_image_share_a_split(cli, aerial, tmp_path, split):
+    cli(*aerial)
+    cli("split", "-d", tmp_path / split[0], "--by", split[1])
+    cli(*aerial)
+    splits = defaultdict(set)
+    for tile in manifest(tmp_path / "tiles"):
+        splits[tile["source"]].add(tile["split"])
+    assert all(len(own) == 1 for own in splits.values()) and set().union(*splits.values()) == {"train", "val", "test"}

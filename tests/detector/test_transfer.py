@@ -1,0 +1,86 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+import safetensors.torch
+import torch
+
+import smoke_data
+from smoke_data import Box, Budget
+from smoke_data.datasets.images import read_image
+from smoke_data.datasets.manifest import edit_dataset
+from smoke_data.detector.heat import attention_map
+from smoke_data.detector.learner import Learner
+from smoke_data.detector.saved import load_network
+
+
+def weights(run):
+    return safetensors.torch.load_file(run / "weights.safetensors")
+
+
+def changed_stages(before, after):
+    return {int(key.split(".")[2]) for key in before if "stages" in key and not torch.equal(before[key], after[key])}
+
+
+def test_frozen_stages_keep_weights_and_statistics_also_with_other_classes(cli, dataset, run, tmp_path):
+    with edit_dataset(shutil.copytree(dataset, tmp_path / "data")) as data:
+        for sample in data.real():
+            data.update(sample, boxes=(*sample.boxes, Box("fire", (5, 5, 20, 20))))
+    cli("train-detector", "-d", data.root, "-o", tmp_path / "run", "--init", run, "--freeze", 3, "--steps", 2)
+    assert changed_stages(weights(run), weights(tmp_path / "run")) == {3}
+    assert smoke_data.load_detector(tmp_path / "run").card.classes == ["fire", "smoke"]
+
+
+def test_stages_are_released_deepest_first(dataset, run, quick, tmp_path, monkeypatch):
+    step, learning = Learner.step, []
+
+    def watched(learner, *batch):
+        before = {key: value.clone() for key, value in learner.network.state_dict().items()}
+        losses = step(learner, *batch)
+        learning.append(sorted(changed_stages(before, learner.network.state_dict())))
+        return losses
+
+    monkeypatch.setattr(Learner, "step", watched)
+    smoke_data.train_detector(dataset, tmp_path, preset=quick, init=run, freeze=2, thaw=0.5, budget=Budget(8))
+    assert learning == [[2, 3]] * 2 + [[1, 2, 3]] * 2 + [[0, 1, 2, 3]] * 4
+
+
+def test_another_model_takes_the_layers_that_fit(cli, dataset, run, quick, tmp_path):
+    options = {"preset": replace(quick, optimiser="sgd"), "budget": Budget(1)}
+    smoke_data.train_detector(dataset, first := tmp_path / "first", model="yolov5s", **options)
+    smoke_data.train_detector(dataset, tmp_path / "next", model="meda-yolo", init=first, freeze=4, seed=1, **options)
+    name = "backbone.stages.2.1.merge.0.weight"
+    assert torch.equal(weights(first)[name], weights(tmp_path / "next")[name])
+    smoke_data.train_detector(dataset, tmp_path / "same", init=first, **options)
+    assert json.loads((tmp_path / "same/detector.json").read_text())["model"] == "yolov5s"
+    command = "train-detector", "-d", dataset, "-o", tmp_path / "no"
+    assert "shares no layer" in cli.fails(*command, "--init", run, "--model", "yolov5s")
+    assert "random weights" in cli.fails(*command, "--from-scratch", "--freeze", 1)
+
+
+def test_small_smoke_leaves_out_whole_images(cli, dataset, run, tmp_path):
+    train = smoke_data.open_dataset(dataset).usable("train")
+    small = [s for s in train if all((x1 - x0) * (y1 - y0) < 50**2 for x0, y0, x1, y1 in (b.xyxy for b in s.boxes))]
+    command = "train-detector", "-d", dataset, "--init", run, "--steps", 1, "--small-smoke"
+    assert cli(*command, 50, "-o", tmp_path / "a")["real_images"] == len(small) < len(train)
+    assert "larger size" in cli.fails(*command, 4, "-o", tmp_path / "b")
+
+
+@pytest.mark.parametrize("kind", ["curves", "attention", "detections"])
+def test_several_runs_are_drawn_together(cli, dataset, run, tmp_path, kind):
+    runs = [shutil.copytree(run, tmp_path / name) for name in ("a", "b $x_$")]
+    images = [] if kind == "curves" else ["-i", next((dataset / "images").glob("c8-19*"))] * 2
+    cli("plot", kind, *runs, *images, "-o", tmp_path / "out.png")
+    picture = read_image(tmp_path / "out.png")
+    assert picture.shape[1] == {"curves": 720, "attention": 3 * 640, "detections": 2 * 640}[kind] and picture.std() > 10
+    assert "-o folder of" in cli.fails("plot", kind, tmp_path / "none", *images, "-o", tmp_path / "out.png")
+
+
+def test_the_heat_is_on_the_plume(dataset, run):
+
+    data, card = smoke_data.open_dataset(dataset), smoke_data.load_detector(run).card
+    sample = next(sample for sample in data.real() if sample.source == "c1-16.jpg")
+    heat = attention_map(load_network(run, card), card, read_image(data.path(sample)))
+    x0, y0, x1, y1 = map(int, sample.boxes[0].xyxy)
+    assert heat.shape == (sample.height, sample.width) and heat[y0:y1, x0:x1].mean() > 4 * heat.mean()

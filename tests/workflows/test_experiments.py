@@ -1,0 +1,81 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import smoke_data
+from smoke_data.datasets.manifest import edit_dataset
+from smoke_data.datasets.sample import Translation, boxes_hash
+from smoke_data.detector.models import find_model
+from smoke_data.reports.comparison import difference
+from smoke_data.workflows.experiments import EXPERIMENTS, Arm
+
+
+@pytest.fixture(scope="module")
+def dataset(rendered, tmp_path_factory):
+    """Few images, each with a stand-in for its translation."""
+    with edit_dataset(shutil.copytree(rendered, tmp_path_factory.mktemp("study") / "data")) as data:
+        data.samples = {s.id: s for s in data.real() if s.source[3:] in ("8.jpg", "19.jpg")}
+        for s in data.real():
+            made = Translation("imported", boxes_hash(s.boxes))
+            data.samples[f"{s.id}-t"] = replace(
+                s, id=f"{s.id}-t", sha256=s.sha256[::-1], parent=s.id, accepted=True, translation=made
+            )
+    return data.root
+
+
+def test_every_arm_of_every_study_names_a_model_and_the_ablation_is_complete(dataset):
+    plain = Arm("", smoke_data.open_dataset(dataset), smoke_data.Recipe(), "yolov5s")
+    models = {name: {find_model(arm.model) for arm in study(plain, 0)} for name, study in EXPERIMENTS.items()}
+    assert [len(models[name]) for name in ("eda-position", "attention", "ablation", "models")] == [5, 5, 8, 5]
+    assert {find_model("yolov5s"), find_model("m-yolo"), find_model("uav-yolo")} < models["ablation"]
+
+
+@pytest.mark.parametrize(("name", "arms"), [("transfer", 4), ("leakage", 3)])
+def test_a_study_trains_equal_steps_resumes_and_leaves_the_manifest_alone(cli, dataset, quick, tmp_path, name, arms):
+    before, options = (dataset / "manifest.jsonl").read_bytes(), {"steps": 2, "preset": quick, "from_scratch": True}
+    assert smoke_data.experiment(name, dataset, tmp_path, estimate=True, **options).estimated_seconds > 0
+    assert not list(tmp_path.iterdir())
+    smoke_data.experiment(name, dataset, tmp_path, **options)
+    steps = {path.parent.name: json.loads(path.read_text())["steps"] for path in tmp_path.glob("*/result.json")}
+    assert [steps[run] + steps.get(f"{run}-first", 0) for run in steps if "first" not in run] == [2] * 2 * arms
+    rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    assert len(rows) == 2 * arms and all(row["parameters"] == "1454922" and float(row["fps"]) for row in rows)
+    assert smoke_data.experiment(name, dataset, tmp_path, estimate=True, **options).estimated_seconds == 0
+    assert (dataset / "manifest.jsonl").read_bytes() == before
+
+
+def test_each_way_of_splitting_leaks_as_named(dataset):
+    plain = Arm("", smoke_data.open_dataset(dataset), smoke_data.Recipe(), "yolov5s")
+    groups = [
+        [{sample.group for sample in arm.dataset.usable(split)} for split in ("train", "test")]
+        for arm in EXPERIMENTS["leakage"](plain, 0)
+    ]
+    assert [bool(train & test) for train, test in groups] == [False, True, True]
+    mixed = EXPERIMENTS["leakage"](plain, 0)[2].dataset
+    assert any(sample.translation for sample in mixed.usable("test") + mixed.usable("val"))
+
+
+def test_a_difference_is_weighed_against_the_spread():
+    assert difference([0.50, 0.54], [0.53, 0.55]) == "+0.020, within the noise"
+    assert difference([0.50, 0.51], [0.40, 0.41]) == "-0.100"
+
+
+def test_the_examples_of_extending_run_and_other_detectors_join_the_table(cli, dataset, run, tmp_path):
+    page = (Path(__file__).resolve().parents[2] / "docs/extending.md").read_text()
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    code = re.sub(
+        r"steps=\d+", "steps=1, preset=smoke_data.Recipe(batches=((2, 64, 64),)), predictions=['=x.json']", code
+    )
+    shutil.copytree(dataset, tmp_path / "data")
+    smoke_data.detect(run, [dataset / "images"], tmp_path, threshold=0).detections.rename(tmp_path / "=x.json")
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    rows = list(csv.DictReader((tmp_path / "study/results.csv").read_text().splitlines()))
+    assert [row["arm"] for row in rows] == ["yolov5s", "gated-yolo"] * 2 + ["'=x"]
+    assert int(rows[1]["parameters"]) > int(rows[0]["parameters"]) and float(rows[4]["ap50"]) > 0.3
