@@ -1,8 +1,11 @@
 import json
+import os
+import shutil
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 
 import smoke_data
 from smoke_data.cli import main
@@ -11,6 +14,17 @@ from smoke_data.workflows.scenery import Scene
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 QUICK = smoke_data.Recipe(batches=((4, 128, 96),), checks=2)
+IN_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if IN_PARALLEL:
+    os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads
+
+
+def made_once(factory, name, make):
+    """The workers share what is dear to make, and each gets its own copy."""
+    common = (factory.getbasetemp().parent if IN_PARALLEL else factory.getbasetemp()) / f"common-{name}"
+    with FileLock(f"{common}.lock"):
+        make(common)  # which does nothing the second time
+    return shutil.copytree(common, factory.mktemp(name) / name)
 
 
 @pytest.fixture(scope="session")
@@ -74,11 +88,10 @@ def rendered(tmp_path_factory):
 def run(rendered, tmp_path_factory):
     """The default model, trained for long enough to find rendered plumes."""
     recipe = smoke_data.Recipe(batches=((8, 160, 128),), checks=2, zoom=(0.8, 1.2), colour=0.3, clutter=0)
-    out = tmp_path_factory.mktemp("runs") / "detector"
-    smoke_data.train_detector(rendered, out, preset=recipe, from_scratch=True, budget=smoke_data.Budget(steps=300))
-    return out
+    options = {"preset": recipe, "from_scratch": True, "budget": smoke_data.Budget(steps=300)}
+    return made_once(tmp_path_factory, "detector", lambda out: smoke_data.train_detector(rendered, out, **options))
 
 
 @pytest.fixture(scope="session")
 def exported(run, tmp_path_factory):
-    return smoke_data.export(run, tmp_path_factory.mktemp("exports") / "onnx").out
+    return made_once(tmp_path_factory, "onnx", lambda out: smoke_data.export(run, out))

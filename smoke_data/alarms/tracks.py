@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from smoke_data.errors import SmokeDataError
-from smoke_data.inference.boxes import areas, intersections
+from smoke_data.inference.boxes import areas, intersections, pairwise_iou
 from smoke_data.inference.detector import Detection
 
 FORGET_SECONDS = 1800  # after a plume was last seen
 LEAST_SHARE_OF_FRAMES = 0.5
 SLACK = 0.2  # of a box's sides, by which it is widened to meet the next
 LEAST_OVERLAP = 0.25  # of the smaller box
+SIZE_FACTOR = 10  # in area, beyond all that a track has been. A new fire is not part of the cloud above it.
 LEAST_GROWTH = 0.7  # in area. Under 1, because boxes on smoke waver.
 
 
@@ -32,9 +33,15 @@ class Rule:
 @dataclass
 class Track:
     first_seen: float
+    smallest: float  # of its boxes' areas
+    largest: float
     # The latest, just enough for the rule: xyxy, the time, and the frame's number.
     sightings: list[list[float]] = field(default_factory=list)
     raised: bool = False
+
+    def may_be(self, box: NDArray) -> bool:
+        is_alike = self.smallest / SIZE_FACTOR <= areas(box)[0] <= self.largest * SIZE_FACTOR
+        return is_alike and in_one_place(box[0], self.sightings[-1][:4])
 
 
 @dataclass
@@ -54,19 +61,25 @@ class Tracker:
         self.tracks = [track for track in self.tracks if self._keeps(track, time, shift)]
         alarms = []
         for detection in found:
-            boxes = np.array([track.sightings[-1][:4] for track in self.tracks]).reshape(-1, 4)
-            near = [self.tracks[index] for index in np.flatnonzero(in_one_place(detection.xyxy, boxes))]
+            box = np.array([detection.xyxy])
+            area, near = float(areas(box)[0]), [track for track in self.tracks if track.may_be(box)]
             if not near:
-                self.tracks.append(Track(time))
-            track = max(near, key=lambda track: track.raised, default=self.tracks[-1])
-            if track.sightings and track.sightings[-1][5] == self.frames:
-                continue  # another part of the same plume
+                self.tracks.append(Track(time, area, area))
+            track = max(
+                near, key=lambda t: pairwise_iou(box, np.array(t.sightings[-1:])).item(), default=self.tracks[-1]
+            )
+            if track.sightings and (last := track.sightings[-1])[5] == self.frames:  # another part of the same plume
+                last[:4] = *map(min, last[:2], detection.xyxy[:2]), *map(max, last[2:4], detection.xyxy[2:])
+                continue
             track.sightings.append([*detection.xyxy, time, self.frames])
+            track.smallest, track.largest = min(track.smallest, area), max(track.largest, area)
             while self._is_enough(track.sightings[1:]):
                 del track.sightings[0]
-            if not track.raised and self._is_enough(track.sightings) and self._is_smoke(track, detection, is_new):
-                track.raised = True
+            is_known = any(other.raised for other in near)
+            if not is_known and self._is_enough(track.sightings) and self._is_smoke(track, detection, is_new):
                 alarms.append((detection, track))
+                is_known = True
+            track.raised = is_known
         return alarms
 
     def _keeps(self, track: Track, time: float, shift: NDArray) -> bool:
@@ -82,14 +95,14 @@ class Tracker:
 
     def _is_smoke(self, track: Track, detection: Detection, is_new: Callable[[Detection], bool | None]) -> bool:
         boxes = np.array(track.sightings)[:, :4]
-        if not in_one_place(detection.xyxy, boxes[:1])[0]:
+        if not in_one_place(boxes[0], boxes[-1]):
             return False
         new = is_new(detection)
         return new is None or (new and areas(boxes)[-1] >= LEAST_GROWTH * areas(boxes)[0])
 
 
-def in_one_place(box: Sequence[float], others: NDArray) -> NDArray:
-    boxes = np.vstack([box, others])
+def in_one_place(first: ArrayLike, second: ArrayLike) -> bool:
+    boxes = np.vstack([first, second])
     slack = SLACK * (boxes[:, 2:] - boxes[:, :2])
     boxes = boxes + np.hstack([-slack, slack])
-    return intersections(boxes[:1], boxes[1:])[0] >= LEAST_OVERLAP * np.minimum(areas(boxes[:1]), areas(boxes[1:]))
+    return bool(intersections(boxes[:1], boxes[1:]).item() >= LEAST_OVERLAP * areas(boxes).min())

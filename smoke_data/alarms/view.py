@@ -13,7 +13,8 @@ from smoke_data.inference.tiles import shrink
 SIDE = 960  # of the grey copies that are compared
 DARK_LEVEL = 24  # that nine tenths of a dark frame stay under
 FROZEN_SECONDS = 60
-MEMORIES, SECONDS_BETWEEN_MEMORIES = 3, 150
+MEMORIES, SECONDS_BETWEEN_MEMORIES = 4, 100
+SECONDS_TO_CHANGE = 100  # A younger memory is of no use: a far plume may look the same.
 LEAST_LIKENESS = 0.15  # of phase correlation, for two frames to show the same view
 SWAY = 0.01  # of the width. A camera that has moved further is not fixed.
 NOISE_LEVELS, PLAIN_LEVELS = 3, 10  # a change under the first is none, and one over the second is one anywhere
@@ -47,10 +48,17 @@ class View:
         return True
 
     def is_new(self, detection: Detection) -> bool | None:
-        """Whether the box has changed more than its surroundings in the last minutes. None if the view has moved."""
-        before, width = self.memories[0][1], self.grey.shape[1]
+        """Whether the box is unlike all that is remembered of it. None if the view has moved.
+
+        Smoke goes on changing. A slope that the sun has just reached changed once, and is like the last memory.
+        """
+        old_enough = [grey for time, grey in self.memories if self.changed_at - time >= SECONDS_TO_CHANGE]
+        answers = [self.differs(grey, detection) for grey in old_enough or [self.memories[0][1]]]
+        return None if None in answers else all(answers)
+
+    def differs(self, before: NDArray, detection: Detection) -> bool | None:
         shift = movement(before, self.grey)
-        if before is self.grey or shift is None or np.abs(shift).max() > SWAY * width:
+        if before is self.grey or shift is None or np.abs(shift).max() > SWAY * self.grey.shape[1]:
             return None
         x0, y0, x1, y1 = (np.array(detection.xyxy) * self.scale + [0, 0, 1, 1]).astype(int)
         margin = max(12, min(x1 - x0, y1 - y0))

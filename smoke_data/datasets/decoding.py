@@ -27,7 +27,7 @@ class Plan:
 def open_video(path: Path) -> av.container.InputContainer:
     try:
         # A playlist under a video's name must not reach the network.
-        container = av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        container = av.open(str(path.absolute()), options={"protocol_whitelist": "file"})
     except av.FFmpegError as error:
         raise SmokeDataError(f"{path} is not a readable video ({error.strerror}). Replace or remove it.") from error
     streams = container.streams.video

@@ -17,7 +17,7 @@ from smoke_data.gan.pool import ImagePool
 from smoke_data.gan.recipes import GanRecipe
 from smoke_data.gan.saved import channels_last
 from smoke_data.training.budget import Clock
-from smoke_data.training.device import autocast, gradient_scaler
+from smoke_data.training.device import autocast, compile_on_gpu, gradient_scaler
 from smoke_data.training.replicas import Using, replicated
 from smoke_data.training.runs import Stateful
 
@@ -39,6 +39,8 @@ class Learner:
         self.generators, self.discriminators = pairs
         self.through_generators, self.through_discriminators = (replicated(Using(pair)) for pair in pairs)
         self.average = copy.deepcopy(self.generators)
+        if recipe.networks == "paper":
+            compile_on_gpu(self.generators, device)
         self.optimisers = [torch.optim.Adam(learning(pair), betas=recipe.betas, fused=True) for pair in pairs]
         self.scaler = gradient_scaler(device)
         self.pools = [ImagePool(recipe.pool), ImagePool(recipe.pool)]

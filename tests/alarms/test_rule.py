@@ -15,8 +15,8 @@ pytestmark = pytest.mark.usefixtures("stand_in")
 LAKE = 220, 180, 260, 195
 
 
-def alarm_frames(pictures, seconds=60):
-    lookout = Lookout(Camera("north", "x"), Detector(bright_patches, Card("stand-in", ["smoke"], 640)))
+def alarm_frames(pictures, seconds=60, threshold=None):
+    lookout = Lookout(Camera("north", "x", threshold), Detector(bright_patches, Card("stand-in", ["smoke"], 640)))
     return [n for n, picture in enumerate(pictures) for _ in lookout.look(Shot("", n * seconds, None), picture)]
 
 
@@ -122,3 +122,16 @@ def test_a_mistake_is_named_without_the_password(cli, tmp_path, text, message):
     (tmp_path / "cameras.toml").write_text(text)
     printed = cli.fails("watch", "model", tmp_path / "cameras.toml", "-o", tmp_path / "out")
     assert message in printed and "SECRET" not in printed
+
+
+def test_a_fire_beside_a_cloud_that_has_alarmed_is_its_own_alarm():
+    def cloud(n):
+        return [(20, 5, 300, 100 + 3 * n)] * (n > 0)
+
+    assert alarm_frames([frame(n, *cloud(n), *[plume(n - 8)] * (n >= 8)) for n in range(11)]) == [3, 10]
+
+
+def test_what_appears_once_and_then_stays_still_does_not_alarm():
+    seen = [0] * 6 + [200] * 14
+    pictures = [frame(n, *[LAKE] * (level > 0), level=level) for n, level in enumerate(seen)]
+    assert alarm_frames(pictures, seconds=120, threshold=0.3) == []

@@ -183,3 +183,8 @@ def test_a_crisp_plume_does_not_make_the_frames_before_it_blurred(cli, tmp_path)
     for seed in 0, 2, 4, 6, 8, 10:
         Scene(seed, "spring-summer").write_video(tmp_path / f"{seed}.mp4")
     assert cli("extract", tmp_path, "-d", tmp_path / "data", "--keep-duplicates")["set_aside"] == {}
+
+
+def test_tags_that_are_not_utf8_do_no_harm(cli, tmp_path):
+    video = made(tmp_path, f"{PATTERN} -metadata title=caf\udce9", "a.mkv")
+    assert cli("extract", video, "-d", tmp_path / "data")["added"] > 0

@@ -1,0 +1,142 @@
+"""Timing, and the inputs that are timed."""
+
+import itertools
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+import smoke_data
+from smoke_data.datasets.images import IMAGE_SUFFIXES, find_files
+
+PEERS = Path(__file__).resolve().parents[1] / "peers"
+CLIP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds for a call in a process that has loaded its libraries, and for a whole program."""
+
+    api: float | None = None
+    command: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: Timing
+    beside: str = ""
+    theirs: Timing = Timing()
+
+    def __str__(self) -> str:
+        cells = compared(self.ours.api, self.theirs.api), compared(self.ours.command, self.theirs.command)
+        return f"| {' | '.join([self.work, self.beside, *cells])} |"
+
+
+def compared(ours: float | None, theirs: float | None) -> str:
+    scale, unit = (1000, "ms") if ours and ours < 0.5 else (1, "s")
+    if ours and theirs:
+        return f"{scale * ours:.3g} against {scale * theirs:,.4g} {unit}: **{theirs / ours:.1f}x**"
+    return f"{scale * ours:.3g} {unit}" if ours else ""
+
+
+def seconds(work: Callable[..., object], *args: object, **options: object) -> float:
+    started = time.perf_counter()
+    work(*args, **options)
+    return time.perf_counter() - started
+
+
+def run(*words: object) -> str:
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{words} failed:\n{done.stderr[-2000:]}")
+    return done.stdout
+
+
+def command(*words: object) -> float:
+    return seconds(run, sys.executable, "-m", "smoke_data", *words)
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    work: Path
+    peers: str
+    device: str
+    trained: Path | None
+
+    def peer(self, script: str, *words: object) -> Timing:
+        """A peer's script prints the seconds of its work last."""
+        started = time.perf_counter()
+        printed = run(self.peers, PEERS / script, *words)
+        return Timing(json.loads(printed.splitlines()[-1]), time.perf_counter() - started)
+
+    def fresh(self) -> Path:
+        (self.work / "out").mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(dir=self.work / "out"))
+
+    def tidy(self) -> None:
+        shutil.rmtree(self.work / "out")
+
+    def made(self, name: str, make: Callable[[Path], object]) -> Path:
+        if not (path := self.work / name).exists():
+            make(scratch := self.fresh() / name)
+            scratch.rename(path)
+        return path
+
+    def video(self, length: int) -> Path:
+        """A real clip as 1080p H.264 at 30 frames a second, repeated."""
+        source = "-stream_loop", -1, "-i", self.data / "videos/forest-path.mp4"
+        coding = "-an", "-vf", "scale=1920:1080,fps=30", "-t", CLIP_SECONDS, "-c:v", "libx264", "-preset", "veryfast"
+        clip = self.made("clip.mp4", lambda path: run("ffmpeg", *source, *coding, path))
+        repeated = "-stream_loop", -1, "-i", clip, "-t", length, "-c", "copy"
+        return self.made(f"{length}s.mp4", lambda path: run("ffmpeg", *repeated, path))
+
+    def frames(self, count: int, size: tuple[int, int]) -> Path:
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            for index, path in zip(
+                range(count), itertools.cycle(find_files([self.data / "ignitions"], IMAGE_SUFFIXES))
+            ):
+                Image.open(path).convert("RGB").resize(size).save(folder / f"{index}.jpg", quality=90)
+
+        return self.made(f"{count}-frames-{size[0]}", make)
+
+    def voc(self, count: int) -> Path:
+        """The lookout frames with their boxes, saved at several qualities so that no two files are the same."""
+
+        def make(folder: Path) -> None:
+            smoke_data.import_images(self.data / "lookout/smoke", dataset := self.fresh())
+            smoke_data.split(dataset, by="image")
+            smoke_data.release(dataset, once := self.fresh())
+            images = sorted(once.rglob("*.jpg"))
+            labels = {path.stem: path.read_text() for path in once.rglob("*.xml")}
+            for part in "JPEGImages", "Annotations", "ImageSets/Main":
+                (folder / part).mkdir(parents=True)
+            for index, path in zip(range(count), itertools.cycle(images)):
+                Image.open(path).save(folder / f"JPEGImages/{index}.jpg", quality=90 - index // len(images))
+                (folder / f"Annotations/{index}.xml").write_text(labels[path.stem].replace(path.stem, str(index)))
+            (folder / "ImageSets/Main/train.txt").write_text("\n".join(map(str, range(count))))
+            (folder / "labelmap.txt").write_text("smoke:::\n")
+
+        return self.made(f"voc-{count}", make)
+
+    def dataset(self) -> Path:
+        def make(folder: Path) -> None:
+            smoke_data.import_images(self.data / "lookout/smoke", folder)
+            smoke_data.split(folder, by="image", ratio="48:1:1")
+
+        return self.made("lookout", make)
+
+    def run_of(self, model: str) -> Path:
+        """Hardly trained, like the peer's: neither finds anything, so only the time counts."""
+        recipe = smoke_data.Recipe(batches=((2, 128, 128),), budget=smoke_data.Budget(1), lift_contrast=False)
+        options = {"model": model, "preset": recipe, "size": 640, "from_scratch": True, "final": True}
+        return self.made(model, lambda out: smoke_data.train_detector(self.dataset(), out, **options))

@@ -1,0 +1,83 @@
+"""Set FAULT_ROUNDS for more moments than one of each fault."""
+
+import json
+import os
+import random
+import shutil
+
+import pytest
+from victim import FAULTS, start
+
+import smoke_data
+from smoke_data.files import file_hash
+
+TRAINING = "--steps 2 --from-scratch --resume --device cpu"
+COMMANDS = [
+    "extract videos -d new --keep-duplicates",
+    "import labelled -d data",
+    "split -d data --by image --ratio 3:1:1 --reset",
+    "seasons -d data",
+    "remove -d translated c1-* c2-*",
+    "tile -d data -o tiles --size 256 --overlap 32",
+    "audit -d data",
+    "release -d data -o release",
+    f"train-gan -d data -o new --autumn-winter winter {TRAINING}",
+    "translate -d translated --gan gan --strength 0.5 --no-keep-plumes",
+    "filter -d translated",
+    f"train-detector -d data -o new {TRAINING}",
+    "evaluate run -d data",
+    "detect run labelled -o found --draw",
+    "replay run videos/0.mp4 -o replayed --every 1 --ignitions fires.csv",
+    "build recipe.toml",
+]
+RECIPE = "[[import]]\npaths = 'labelled'\n[split]\nby = 'image'\nratio = '3:1:1'"
+TIMED = {"log.jsonl", "result.json", "curves.png", "scores.json", "report.html", "build.json"}
+
+
+def contents(folder):
+    """Without locks and scratch files, which are hidden, and without what holds a time or the folder's own place."""
+    files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    shown = (name for name in files if not any(part.startswith(".") or part == "replaced" for part in name.parts))
+    return {name: None if name.name in TIMED else file_hash(files[name]) for name in shown}
+
+
+def assert_whole(folder):
+    for manifest in folder.glob("[!.]*/manifest.jsonl"):
+        data = smoke_data.open_dataset(manifest.parent)
+        assert all(file_hash(data.path(sample)) == sample.sha256 for sample in data.samples.values())
+    for path in folder.glob("[!.]*/[!.]*.json"):
+        json.loads(path.read_bytes())
+    assert not (folder / "release").exists() or not smoke_data.verify(folder / "release").failed
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
+def test_a_fault_at_any_moment_loses_nothing_and_the_command_then_finishes(inputs, tmp_path, command):
+    def anew():
+        shutil.rmtree(folder := tmp_path / "work", ignore_errors=True)
+        shutil.copytree(inputs, folder)
+        (folder / "recipe.toml").write_text(RECIPE)
+        (folder / "fires.csv").write_text("sequence,ignition\n0.mp4,1")
+        return folder
+
+    code, changes, printed = start(folder := anew(), command)()
+    assert code == 0, printed
+    expected, rng, stopped = contents(folder), random.Random(command), 0
+    for fault in [*FAULTS] * int(os.environ.get("FAULT_ROUNDS", 1)):
+        moment = rng.randint(1, changes)
+        code, _, printed = start(folder := anew(), command, fault, moment)()
+        assert "Traceback" not in printed, (fault, moment)
+        assert_whole(folder)
+        stopped += code != 0
+        again, _, printed = start(folder, command)()
+        assert again == 0 or (command.startswith("remove") and "othing" in printed), (fault, moment, printed)
+        assert contents(folder) == expected, (fault, moment)
+    assert stopped
+
+
+def test_commands_that_meet_on_one_dataset_all_take_effect(inputs, tmp_path):
+    folder = shutil.copytree(inputs, tmp_path / "work")
+    commands = "extract videos -d data --keep-duplicates", "import labelled -d data", "import winter -d data"
+    running = [start(folder, command) for command in (*commands, "remove -d data c1-*")]
+    assert [wait()[0] for wait in running] == [0] * 4
+    assert_whole(folder)
+    assert len(smoke_data.open_dataset(folder / "data").samples) == 5 + 9 + 5 + 2 - 1
