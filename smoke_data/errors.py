@@ -1,6 +1,7 @@
 """The one exception that users are meant to read."""
 
-from collections.abc import Mapping
+import difflib
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -14,7 +15,13 @@ class OtherRunError(SmokeDataError):
     """The folder holds a run with other settings or data."""
 
 
+def require_known(name: str, known: Collection[str], what: str) -> None:
+    if name not in known:
+        close = difflib.get_close_matches(name.lower(), known, n=1)
+        advice = f"Did you mean {close[0]}? " if close else ""
+        raise SmokeDataError(f"{what} {name!r} is unknown. {advice}Choose from {', '.join(known)}.")
+
+
 def choose(choices: Mapping[str, T], name: str, kind: str) -> T:
-    if name not in choices:
-        raise SmokeDataError(f"There is no {kind} named {name!r}. Choose from {', '.join(choices)}.")
+    require_known(name, choices, f"The {kind}")
     return choices[name]

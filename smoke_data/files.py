@@ -38,8 +38,8 @@ def scratch_folder(target: Path) -> Iterator[Path]:
             yield scratch
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    with suppress(OSError):
-        lock.unlink()
+            with suppress(OSError):
+                lock.unlink()
 
 
 def clear_scratch(folder: Path) -> None:

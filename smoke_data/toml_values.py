@@ -1,12 +1,11 @@
 """Reading a TOML file of settings, with a clear message for a wrong key or type."""
 
-import difflib
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import SmokeDataError, require_known
 
 KIND_NAMES = {
     str: "text",
@@ -45,10 +44,3 @@ def convert(value: Any, kind: Any, where: str, base: Path) -> Any:
         shown = "an address" if "://" in repr(value) else repr(value)  # It may hold a password.
         raise SmokeDataError(f"{where} is {shown}, but must be {KIND_NAMES[kind]}.")
     return base / Path(PureWindowsPath(value).as_posix()).expanduser() if kind is Path else kind(value)
-
-
-def require_known(name: str, known: Collection[str], where: str) -> None:
-    if name not in known:
-        close = difflib.get_close_matches(name.lower(), known, n=1)
-        advice = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(known)}."
-        raise SmokeDataError(f"{where} {name!r} is unknown. {advice}")

@@ -24,16 +24,16 @@ def extract(bench: Bench) -> Iterator[Row]:
 
 
 def release(bench: Bench) -> Iterator[Row]:
+    """The `split` between them is not counted, and the peers make none."""
     for count in 600, 6000:
         voc, first, second = bench.voc(count), bench.fresh(), bench.fresh()
-        api = seconds(smoke_data.import_images, voc, first) + seconds(smoke_data.split, first, by="image")
+        api, whole = seconds(smoke_data.import_images, voc, first), command("import", voc, "-d", second)
+        smoke_data.split(first, by="image")
         api += seconds(smoke_data.release, first, bench.fresh(), format="yolo")
-        whole = command("import", voc, "-d", second) + command("split", "-d", second, "--by", "image")
-        whole += command("release", "-d", second, "-o", bench.fresh(), "--format", "yolo")
-        peers = {name: bench.peer("converting.py", name, voc, bench.fresh()) for name in ("supervision", "Datumaro")}
-        fastest = min(peers, key=lambda name: peers[name].api)
-        work = f"`import`, `split --by image` and `release`, {count:,} VOC images to YOLO"
-        yield Row(work, Timing(api, whole), fastest, peers[fastest])
+        whole += command("release", "-d", first, "-o", bench.fresh(), "--format", "yolo")
+        for peer in "Datumaro", "supervision":
+            theirs = bench.peer("converting.py", peer, voc, bench.fresh())
+            yield Row(f"`import` and `release`, {count:,} VOC images to YOLO", Timing(api, whole), peer, theirs)
         bench.tidy()
 
 

@@ -30,8 +30,8 @@ def open_video(path: Path) -> av.container.InputContainer:
         container = av.open(str(path.absolute()), options={"protocol_whitelist": "file"})
     except av.FFmpegError as error:
         raise SmokeDataError(f"{path} is not a readable video ({error.strerror}). Replace or remove it.") from error
-    streams = container.streams.video
-    if not streams or streams[0].codec_context is None or streams[0].width * streams[0].height > MAX_PIXELS:
+    decoder = container.streams.video[0].codec_context if container.streams.video else None
+    if decoder is None or decoder.width * decoder.height > MAX_PIXELS:
         container.close()
         raise SmokeDataError(f"{path} has no video track that can be decoded. Replace or remove it.")
     return container

@@ -19,7 +19,7 @@ from smoke_data.datasets.notes import counted
 from smoke_data.datasets.sample import SPLITS, Sample, class_names
 from smoke_data.datasets.splitting import SEEN_CAMERAS
 from smoke_data.datasets.verifying import CHECKSUMS, verify
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import SmokeDataError, choose
 from smoke_data.files import StrPath, file_hash, scratch_folder
 from smoke_data.parallel import map_ahead
 from smoke_data.progress import track
@@ -55,9 +55,7 @@ def release(
     dataset: StrPath, out: StrPath, *, format: str = "voc", recipe: Mapping[str, Any] | None = None
 ) -> ReleaseResult:
     """Write a release. Where `out` holds the same one, nothing changes; anything else there is never overwritten."""
-    if format not in FORMATS:
-        raise SmokeDataError(f"{format!r} is not a release format. Choose from {', '.join(FORMATS)}.")
-    data, out = open_dataset(dataset), Path(out)
+    writer, data, out = choose(FORMATS, format, "release format"), open_dataset(dataset), Path(out)
     chosen = choose_released(data)
     is_taken = out.exists() and (not out.is_dir() or any(out.iterdir()))
     if is_taken and not (out / CHECKSUMS).is_file():
@@ -66,7 +64,7 @@ def release(
     left_out = dict(sorted(Counter(_why_not(data, s) for s in data.samples.values() if s.id not in released).items()))
 
     with scratch_folder(out) as scratch:
-        _write(data, chosen, Dataset(scratch, info=_info(data, chosen, format, recipe, left_out)), FORMATS[format])
+        _write(data, chosen, Dataset(scratch, info=_info(data, chosen, format, recipe, left_out)), writer)
         fingerprint = file_hash(scratch / CHECKSUMS)
         if not is_taken:
             scratch.replace(out.resolve())

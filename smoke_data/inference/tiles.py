@@ -10,7 +10,7 @@ from smoke_data.datasets.images import Picture
 
 PADDING = 114
 STRIDE = 32
-TILE = 1536
+TILE = 2048
 OVERLAP = 512
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from smoke_data.errors import SmokeDataError
-from smoke_data.toml_values import convert, read_keys, read_toml, require_known
+from smoke_data.errors import SmokeDataError, require_known
+from smoke_data.toml_values import convert, read_keys, read_toml
 from smoke_data.training.budget import Budget
 
 Options = dict[str, Any]

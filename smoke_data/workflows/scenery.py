@@ -69,7 +69,7 @@ class Scene:
     def write_video(self, path: Path) -> None:
         with replacing(path) as scratch, av.open(str(scratch), "w") as video:
             stream = video.add_stream("h264", FRAMES_A_SECOND, {"crf": "16", "preset": "veryfast", "threads": "1"})
-            stream.width, stream.height = WIDTH, HEIGHT
+            stream.codec_context.width, stream.codec_context.height = WIDTH, HEIGHT
             for index in range(SECONDS * FRAMES_A_SECOND):
                 video.mux(stream.encode(av.VideoFrame.from_ndarray(self.frame(index / FRAMES_A_SECOND)[0], "rgb24")))
             video.mux(stream.encode())

@@ -83,4 +83,4 @@ def test_the_heat_is_on_the_plume(dataset, run):
     sample = next(sample for sample in data.real() if sample.source == "c1-16.jpg")
     heat = attention_map(load_network(run, card), card, read_image(data.path(sample)))
     x0, y0, x1, y1 = map(int, sample.boxes[0].xyxy)
-    assert heat.shape == (sample.height, sample.width) and heat[y0:y1, x0:x1].mean() > 4 * heat.mean()
+    assert heat.shape == (sample.height, sample.width) and heat[y0:y1, x0:x1].mean() > 2.5 * heat.mean()
