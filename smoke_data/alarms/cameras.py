@@ -42,7 +42,8 @@ def find_cameras(
     sources: Sequence[StrPath], threshold: float | None, every: float | None, out: Path
 ) -> tuple[list[Camera], str | None]:
     """The cameras, each with a name of its own, and the webhook that a TOML file gives."""
-    cameras, webhook = [], None
+    cameras: list[Camera] = []
+    webhook = None
     for source in map(str, sources):
         if source.lower().endswith(".toml") and "://" not in source:
             listed, hook = read_cameras(Path(source), out)

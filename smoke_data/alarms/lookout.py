@@ -68,7 +68,10 @@ class Lookout:
             for detection, track in tracker.update(self.clock, own, self.view.shift, self.view.is_new):
                 name = self.camera.name
                 key = make_id(name, value_hash([name, shot.source, shot.time, detection.xyxy, masked]))
-                when = {"time": round(shot.time, 3), "seen_for": round(self.clock - track.first_seen, 3)}
+                when: dict[str, Any] = {
+                    "time": round(shot.time, 3),
+                    "seen_for": round(self.clock - track.first_seen, 3),
+                }
                 alarms.append(
                     Alarm(key, name, shot.source, **when, **vars(detection), threshold=threshold, masked=masked)
                 )

@@ -63,7 +63,7 @@ class View:
         x0, y0, x1, y1 = (np.array(detection.xyxy) * self.scale + [0, 0, 1, 1]).astype(int)
         margin = max(12, min(x1 - x0, y1 - y0))
         left, top = max(0, x0 - margin), max(0, y0 - margin)
-        now = self.grey[top : y1 + margin, left : x1 + margin].astype(np.float32)
+        now: NDArray = self.grey[top : y1 + margin, left : x1 + margin].astype(np.float32)
         centre = (left + (now.shape[1] - 1) / 2 - shift[0], top + (now.shape[0] - 1) / 2 - shift[1])
         then = cv2.getRectSubPix(before, now.shape[::-1], centre, patchType=cv2.CV_32F)
         inside = np.zeros(now.shape, bool)

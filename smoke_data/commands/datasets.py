@@ -16,7 +16,7 @@ licence_option = click.option("--licence", "--license", "licence", help="The lic
 credit_option = click.option("--credit", help="Who made the pictures and labels, for releases.")
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data extract footage/ -d data --every 10")
 @click.argument("videos", nargs=-1, required=True, type=PATH, metavar="VIDEO_OR_DIR...")
 @dataset_option
 @click.option("--every", type=POSITIVE, default=1.0, metavar="SECONDS", help="Take one frame in each such interval.")
@@ -27,16 +27,18 @@ credit_option = click.option("--credit", help="Who made the pictures and labels,
 @credit_option
 @prints_result
 def extract(**options: Any) -> Any:
-    """Take frames from videos.
-
-    \b
-    Example:
-      smoke-data extract footage/ -d data --every 10
-    """
+    """Take frames from videos."""
     return smoke_data.extract(**options)
 
 
-@click.command("import")
+@click.command(
+    "import",
+    epilog="""\b
+Examples:
+  smoke-data import labelled/ -d data --metadata cameras.csv
+  smoke-data import clear-days/ -d data --negatives
+  smoke-data import instances.json --images photos/ -d data --drop fire""",
+)
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PATH...")
 @dataset_option
 @click.option("--images", type=PATH, help="The images' folder, where they do not lie with the labels.")
@@ -58,14 +60,7 @@ def extract(**options: Any) -> Any:
 @click.option("--synthetic", is_flag=True, help="The images are another tool's translations of images in the dataset.")
 @prints_result
 def import_(synthetic: bool, classes: str | None, rename: tuple[str, ...], **options: Any) -> Any:
-    """Add images, with VOC, labelme, YOLO, COCO, CVAT or DOTA labels.
-
-    \b
-    Examples:
-      smoke-data import labelled/ -d data --metadata cameras.csv
-      smoke-data import clear-days/ -d data --negatives
-      smoke-data import instances.json --images photos/ -d data --drop fire
-    """
+    """Add images, with VOC, labelme, YOLO, COCO, CVAT or DOTA labels."""
     if synthetic:
         paths, dataset = options.pop("paths"), options.pop("dataset")
         if classes or rename or any(options.values()):
@@ -75,7 +70,7 @@ def import_(synthetic: bool, classes: str | None, rename: tuple[str, ...], **opt
     return smoke_data.import_images(classes=classes.split(",") if classes else (), rename=new_names, **options)
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data annotate -d data --model runs/first")
 @dataset_option
 @click.option("--model", type=PATH, help="A run whose detections are shown as proposals.")
 @click.option("--limit", type=click.IntRange(min=1), default=500, help="Open at most this many images.")
@@ -84,15 +79,11 @@ def annotate(dataset: Path, model: Path | None, limit: int) -> Any:
     """Label the unlabelled images in labelme.
 
     Only what you save becomes a label. To accept an image as it is shown, tick "checked" and save.
-
-    \b
-    Example:
-      smoke-data annotate -d data --model runs/first
     """
     return smoke_data.annotate(dataset, propose=smoke_data.load_detector(model).detect if model else None, limit=limit)
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data remove -d data 'night_*' --group broken-camera")
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @dataset_option
 @click.option("--group", "groups", multiple=True, help="Remove a whole group.")
@@ -103,31 +94,22 @@ def remove(**options: Any) -> Any:
     """Take samples out, with their translations.
 
     A name is an id, or the name of an image or video. In names, groups and generators, * and ? match anything.
-
-    \b
-    Example:
-      smoke-data remove -d data 'night_*' --group broken-camera
     """
     return smoke_data.remove(**options)
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data tile -d aerial -o tiles --size 1024")
 @dataset_option
 @out_option("A dataset for the tiles.")
 @click.option("--size", type=click.IntRange(min=32), default=800, help="A tile's side, in pixels.")
 @click.option("--overlap", type=click.IntRange(min=0), default=200, help="What neighbours share at least.")
 @prints_result
 def tile(**options: Any) -> Any:
-    """Cut large images into overlapping tiles, with their boxes.
-
-    \b
-    Example:
-      smoke-data tile -d aerial -o tiles --size 1024
-    """
+    """Cut large images into overlapping tiles, with their boxes."""
     return smoke_data.tile(**options)
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data split -d data --ratio 7:1:2")
 @dataset_option
 @click.option("--ratio", default="8:1:1", help="The shares of train, val and test.")
 @click.option(
@@ -141,56 +123,36 @@ def tile(**options: Any) -> Any:
 @click.option("--reset", is_flag=True, help="Forget the present split.")
 @prints_result
 def split(**options: Any) -> Any:
-    """Divide the images into train, val and test, with no camera in two.
-
-    \b
-    Example:
-      smoke-data split -d data --ratio 7:1:2
-    """
+    """Divide the images into train, val and test, with no camera in two."""
     return smoke_data.split(**options)
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data audit -d data --run runs/first")
 @dataset_option
 @click.option("--run", "runs", multiple=True, type=PATH, help="Check that this run trained on no val or test image.")
 @click.option("-o", "--page", type=PATH, help="Where to write the page.  [default: audit.html in the dataset]")
 @prints_result
 def audit(**options: Any) -> Any:
-    """Look for leaks, duplicates, doubtful boxes and imbalance. Exits with 1 on a leak.
-
-    \b
-    Example:
-      smoke-data audit -d data --run runs/first
-    """
+    """Look for leaks, duplicates, doubtful boxes and imbalance. Exits with 1 on a leak."""
     return smoke_data.audit(**options)
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data release -d data -o smoke-v1 --format yolo")
 @dataset_option
 @out_option("A new folder for the release.")
 @click.option("--format", type=click.Choice(["voc", "yolo", "coco"], case_sensitive=False), default="voc")
 @prints_result
 def release(**options: Any) -> Any:
-    """Write the labelled, split images with checksums and a card.
-
-    \b
-    Example:
-      smoke-data release -d data -o smoke-v1 --format yolo
-    """
+    """Write the labelled, split images with checksums and a card."""
     return smoke_data.release(**options)
 
 
-@click.command()
+@click.command(epilog="Example: smoke-data verify smoke-v2 --against smoke-v1")
 @click.argument("folder", type=PATH, metavar="DIR")
 @click.option("--against", type=PATH, help="Also list what differs from this other release.")
 @prints_result
 def verify(folder: Path, against: Path | None) -> Any:
-    """Name each changed, missing or extra file of a release.
-
-    \b
-    Example:
-      smoke-data verify smoke-v2 --against smoke-v1
-    """
+    """Name each changed, missing or extra file of a release."""
     return smoke_data.verify(folder, against=against)
 
 

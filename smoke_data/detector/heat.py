@@ -1,6 +1,7 @@
 """Where a network looks."""
 
 import cv2
+import numpy as np
 import torch
 from numpy.typing import NDArray
 
@@ -22,6 +23,6 @@ def attention_map(network: Network, card: Card, picture: Picture) -> NDArray:
     logits = network.head(network.neck(levels)).logits.amax(2)
     gradients = torch.autograd.grad((logits * logits.detach().sigmoid() ** 4).sum(), levels)
     maps = [(g.relu() * level).sum(1)[0].relu().detach().numpy() for g, level in zip(gradients, levels, strict=True)]
-    heat = sum(cv2.resize(one / (one.max() + 1e-30), seen.shape[1::-1]) for one in maps)
-    heat = cv2.GaussianBlur(heat, (0, 0), 2)[: scaled.shape[0], : scaled.shape[1]]  # type: ignore[call-overload]
+    heat = np.sum([cv2.resize(one / (one.max() + 1e-30), seen.shape[1::-1]) for one in maps], axis=0)
+    heat = cv2.GaussianBlur(heat, (0, 0), 2)[: scaled.shape[0], : scaled.shape[1]]
     return heat / (heat.max() + 1e-30)

@@ -13,7 +13,7 @@ from smoke_data.files import file_hash, value_hash
 from smoke_data.gan.fast_networks import FastGenerator
 from smoke_data.gan.paper_networks import ResnetGenerator
 from smoke_data.inference.exposure import SEEN, read_seen
-from smoke_data.training.runs import RESULT, SETTINGS, save_tensors
+from smoke_data.training.runs import RESULT, SETTINGS, read_settings, save_tensors
 
 # The direction from season 0 (spring-summer) is A, and the way back is B.
 FILES = ("GA.pth", "GB.pth")
@@ -39,7 +39,7 @@ def save_generators(generators: nn.ModuleList, folder: Path) -> None:
 
 def load_generators(folder: Path, device: torch.device) -> Generators:
     """Load a run of `train-gan`, or a folder of the reference program's generator files."""
-    if (folder / SETTINGS).exists() and not (folder / RESULT).exists():
+    if (folder / SETTINGS).exists() and read_settings(folder) and not (folder / RESULT).exists():
         raise SmokeDataError(f"{folder} holds an unfinished run. Finish it with `train-gan --resume`.")
     names = next((pair for pair in (FILES, REFERENCE_FILES) if all((folder / n).is_file() for n in pair)), None)
     if names is None:

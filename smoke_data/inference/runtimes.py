@@ -58,7 +58,8 @@ class OpenVinoRuntime:
     def __init__(self, folder: Path, threads: int, callers: int) -> None:
         self.core, self.lock = library("openvino", "openvino").Core(), threading.Lock()
         self.model = self.core.read_model(folder / self.FILE)
-        self.settings = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": callers, "ENABLE_CPU_PINNING": False}
+        self.settings: dict[str, object] = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": callers}
+        self.settings["ENABLE_CPU_PINNING"] = False
         if os.environ.get("SMOKE_DATA_FP32"):
             self.settings["INFERENCE_PRECISION_HINT"] = "f32"
         self.compiled = lru_cache(SHAPES_KEPT)(self._compiled)

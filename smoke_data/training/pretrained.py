@@ -1,6 +1,7 @@
 """Networks that have learnt already: fetching their weights, and making them cheap to run."""
 
 import itertools
+import os
 from pathlib import Path
 
 from torch import nn
@@ -8,6 +9,8 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # before timm loads the hub's client
 
 
 def fold_norms(module: nn.Module) -> None:
