@@ -52,7 +52,8 @@ def step(release: str, size: str, batch: str, steps: str, device: str, out: str)
     def tick(trainer: object) -> None:
         ticks.append(time.perf_counter() - sum(pauses))
         if len(ticks) == int(steps):
-            print(statistics.fmean(np.diff(ticks[len(ticks) // 3 - 1 :])), flush=True)
+            print(f"\n{statistics.fmean(np.diff(ticks[len(ticks) // 3 - 1 :]))}", flush=True)
+            os.dup2(2, 1)  # Its progress bar has more to say.
             sys.exit()
 
     def skip_pause(trainer: object) -> None:

@@ -15,6 +15,8 @@ import data_rows
 import model_rows
 from bench import Bench
 
+from smoke_data.progress import console
+
 HERE = Path(__file__).resolve().parent
 ROWS = {row.__name__: row for row in (*data_rows.ROWS, *model_rows.ROWS)}
 
@@ -31,6 +33,7 @@ if unknown := set(options.names) - set(ROWS):
     parser.error(f"there is no row named {', '.join(unknown)}")
 if options.fp32:
     os.environ["SMOKE_DATA_FP32"] = "1"
+console.quiet = True
 
 bench = Bench(options.shared.resolve() / "data", options.work.resolve(), options.peers, options.device, options.run)
 print("| Work | Beside | API | Command |\n|---|---|---|---|")

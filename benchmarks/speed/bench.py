@@ -17,7 +17,6 @@ import smoke_data
 from smoke_data.datasets.images import IMAGE_SUFFIXES, find_files
 
 PEERS = Path(__file__).resolve().parents[1] / "peers"
-CLIP_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,8 @@ class Row:
 
 
 def compared(ours: float | None, theirs: float | None) -> str:
-    scale, unit = (1000, "ms") if ours and ours < 0.5 else (1, "s")
-    if ours and theirs:
-        return f"{scale * ours:.3g} against {scale * theirs:,.4g} {unit}: **{theirs / ours:.1f}x**"
-    return f"{scale * ours:.3g} {unit}" if ours else ""
+    first, second = (f"{1000 * t:.3g} ms" if t < 0.999 else f"{t:.3g} s" for t in (ours or 0, theirs or 0))
+    return "" if not ours else f"{first} against {second}: **{theirs / ours:.1f}x**" if theirs else first
 
 
 def seconds(work: Callable[..., object], *args: object, **options: object) -> float:
@@ -92,9 +89,9 @@ class Bench:
         return path
 
     def video(self, length: int) -> Path:
-        """A real clip as 1080p H.264 at 30 frames a second, repeated."""
+        """A real clip as 1080p H.264 at 30 frames a second, repeated. It has x264's usual keyframe in 250."""
         source = "-stream_loop", -1, "-i", self.data / "videos/forest-path.mp4"
-        coding = "-an", "-vf", "scale=1920:1080,fps=30", "-t", CLIP_SECONDS, "-c:v", "libx264", "-preset", "veryfast"
+        coding = "-an", "-vf", "scale=1920:1080,fps=30", "-frames:v", 250, "-c:v", "libx264", "-preset", "veryfast"
         clip = self.made("clip.mp4", lambda path: run("ffmpeg", *source, *coding, path))
         repeated = "-stream_loop", -1, "-i", clip, "-t", length, "-c", "copy"
         return self.made(f"{length}s.mp4", lambda path: run("ffmpeg", *repeated, path))

@@ -15,9 +15,9 @@ from smoke_data.gan.losses import edge_loss, least_squares, plume_loss
 from smoke_data.gan.paper_networks import PatchDiscriminator, ResnetGenerator
 from smoke_data.gan.pool import ImagePool
 from smoke_data.gan.recipes import GanRecipe
-from smoke_data.gan.saved import channels_last
+from smoke_data.gan.saved import laid_out
 from smoke_data.training.budget import Clock
-from smoke_data.training.device import autocast, compile_on_gpu, gradient_scaler
+from smoke_data.training.device import autocast, compute_type, gradient_scaler
 from smoke_data.training.replicas import Using, replicated
 from smoke_data.training.runs import Stateful
 
@@ -35,13 +35,16 @@ class Learner:
 
     def __init__(self, recipe: GanRecipe, weights: Path | None, device: torch.device) -> None:
         self.recipe, self.device = recipe, device
-        pairs = [channels_last(nn.ModuleList(pair), device) for pair in build_networks(recipe, weights)]
+        # In fp32, the weight gradients of the paper's wide layers are much slower with channels last.
+        is_wide = recipe.networks == "paper" and compute_type(device) == torch.float32
+        self.layout = torch.contiguous_format if is_wide else torch.channels_last
+        pairs = [laid_out(nn.ModuleList(pair), device, self.layout) for pair in build_networks(recipe, weights)]
         self.generators, self.discriminators = pairs
         self.through_generators, self.through_discriminators = (replicated(Using(pair)) for pair in pairs)
         self.average = copy.deepcopy(self.generators)
-        if recipe.networks == "paper":
-            compile_on_gpu(self.generators, device)
         self.optimisers = [torch.optim.Adam(learning(pair), betas=recipe.betas, fused=True) for pair in pairs]
+        for optimiser in self.optimisers:
+            optimiser.register_load_state_dict_post_hook(match_layouts)
         self.scaler = gradient_scaler(device)
         self.pools = [ImagePool(recipe.pool), ImagePool(recipe.pool)]
 
@@ -62,7 +65,7 @@ class Learner:
 
         self.discriminators.requires_grad_(False)
         with autocast(self.device):
-            real = [look(crop[:, :3] / 127.5 - 1) for crop in crops]
+            real = [look((crop[:, :3] / 127.5 - 1).contiguous(memory_format=self.layout)) for crop in crops]
             fake, losses = self.through_generators(translate)
         # The fast generator starts as the identity, and these losses would hold it there.
         held = min(1, 3 * clock.progress) if self.recipe.networks == "fast" else 1
@@ -109,6 +112,12 @@ class Learner:
         optimiser.zero_grad()
         self.scaler.scale(loss).backward()
         self.scaler.step(optimiser)
+
+
+def match_layouts(optimiser: torch.optim.Optimizer) -> None:
+    """Fused Adam pairs values by their place in memory, and a checkpoint may come from another kind of device."""
+    for weight, state in optimiser.state.items():
+        state |= {name: torch.empty_like(weight).copy_(state[name]) for name in ("exp_avg", "exp_avg_sq")}
 
 
 def learning(network: nn.Module) -> list[Tensor]:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from smoke_data.datasets.images import Picture
 from smoke_data.gan.backbone import Backbone
 from smoke_data.gan.domains import Landscape, load
-from smoke_data.gan.saved import channels_last
+from smoke_data.gan.saved import laid_out
 from smoke_data.gan.translator import resize, to_tensor, translate_picture
 from smoke_data.reports.drawing import contact_sheet
 from smoke_data.training.device import autocast
@@ -55,7 +55,7 @@ class Monitor:
 
     def __init__(self, held_back: Sequence[Sequence[Landscape]], weights: Path | None, device: torch.device) -> None:
         self.device = device
-        self.backbone = channels_last(Backbone(weights, depth=4), device)
+        self.backbone = laid_out(Backbone(weights, depth=4), device)
         self.pictures = [[load(landscape) for landscape in season] for season in held_back]
         real = [self.features(season) for season in self.pictures]
         self.centre = torch.cat(real).mean(0)

@@ -65,8 +65,8 @@ def load_generator(path: Path, device: torch.device) -> nn.Module:
         ) from error
     if not all(parameter.isfinite().all() for parameter in generator.parameters()):
         raise SmokeDataError(f"{path} holds weights that are NaN or infinite. Train it again with `train-gan`.")
-    return channels_last(generator, device).eval()
+    return laid_out(generator, device).eval()
 
 
-def channels_last(network: nn.Module, device: torch.device) -> nn.Module:
-    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def laid_out(network: nn.Module, device: torch.device, layout: torch.memory_format = torch.channels_last) -> nn.Module:
+    return network.to(device, memory_format=layout)  # type: ignore[call-overload]

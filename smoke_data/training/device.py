@@ -1,12 +1,9 @@
 """Where to compute, and in which precision."""
 
 import ctypes
-import importlib.util
 import os
 import platform
-import shutil
 import threading
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 import cv2
@@ -67,14 +64,6 @@ def compute_type(device: torch.device) -> torch.dtype:
 def autocast(device: torch.device) -> AbstractContextManager[object]:
     kind = compute_type(device)
     return torch.autocast(device.type, kind, enabled=kind != torch.float32)
-
-
-def compile_on_gpu(networks: Iterable[torch.nn.Module], device: torch.device) -> None:
-    """For runs of hours, as it takes a minute. It needs Triton, which needs a C compiler and a recent card."""
-    has_tools = importlib.util.find_spec("triton") and shutil.which("gcc")
-    if device.type == "cuda" and has_tools and torch.cuda.get_device_capability(device) >= (8, 0):
-        for network in networks:
-            network.compile(dynamic=False)
 
 
 def gradient_scaler(device: torch.device) -> torch.amp.GradScaler:
