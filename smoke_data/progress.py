@@ -1,5 +1,6 @@
 """Progress and remarks, on standard error."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,11 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 def say(message: str) -> None:
     console.print(message)
+
+
+def warn(message: str) -> None:
+    """For what only this rank knows."""
+    say(message) if ranks.LEADS else print(message, file=sys.stderr)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from smoke_data.gan.learner import Learner
 from smoke_data.gan.paper_networks import ResnetGenerator
 from smoke_data.gan.recipes import PRESETS
 from smoke_data.training.budget import Budget, Clock
-from smoke_data.training.device import keep_freed_memory
+from smoke_data.training.processor import keep_freed_memory
 
 
 def steady(work: Callable[[], object], repeats: int) -> float:

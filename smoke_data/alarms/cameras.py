@@ -1,11 +1,12 @@
 """What to watch: the sources on a command line or in a TOML file, as cameras."""
 
+import itertools
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from smoke_data.alarms.tracks import Rule
@@ -19,6 +20,7 @@ from smoke_data.toml_values import convert, read_keys, read_toml
 SETTINGS = {"threshold": float, "every": float, "seconds": float, "sightings": int}
 CAMERA_KEYS = {"source": str, "name": str, "masks": [[float]], **SETTINGS}
 DATE_FOLDER = re.compile(r"(?:(?:19|20)\d\d(?:[-_.]?\d\d){0,3})")
+TIME_FOLDER = re.compile(r"\d[\d\-_.:T ]*h?")
 WEB, STREAMS = ("http", "https"), ("rtsp", "rtsps")
 
 
@@ -30,6 +32,7 @@ class Camera:
     every: float | None = None  # seconds between the frames that are scored
     rule: Rule = field(default_factory=Rule)
     masks: tuple[Sequence[float], ...] = ()  # xyxy
+    within: tuple[str, ...] = ()  # its folders inside the source's dated ones
 
     def __post_init__(self) -> None:
         if any(len(mask) != 4 or mask[2] <= mask[0] or mask[3] <= mask[1] or mask[2] <= 1 for mask in self.masks):
@@ -52,14 +55,16 @@ def find_cameras(
             cameras += cameras_at(source, Path(), out)
     if not cameras:
         raise SmokeDataError("There is nothing to watch. Give a source, or add a [[camera]] table.")
-    named, count = [], Counter[str]()
+    named: dict[str, Camera] = {}
+    given: dict[str, Any] = {"threshold": threshold, "every": every}
     for camera in cameras:
-        count[name := camera.name] += 1
-        while count[name] > 1:
-            count[name := f"{camera.name}-{count[name]}"] += 1
-        given = {"threshold": threshold, "every": every}
-        named.append(replace(camera, name=name, **{k: v for k, v in given.items() if v is not None}))  # type: ignore[arg-type]
-    return named, webhook
+        name = unused_name(camera.name, named)
+        named[name] = replace(camera, name=name, **{key: value for key, value in given.items() if value is not None})
+    return list(named.values()), webhook
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    return next(n for n in itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2))) if n not in taken)
 
 
 def read_cameras(path: Path, out: Path) -> tuple[list[Camera], str | None]:
@@ -92,25 +97,28 @@ def cameras_at(source: str, base: Path, out: Path) -> Iterator[Camera]:
     if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file():
         raise SmokeDataError(f"{path} is one image, and an alarm needs several. Give its folder, or use `detect`.")
     files = find_files([path], IMAGE_SUFFIXES | VIDEO_SUFFIXES)
-    owners = (camera_folder(file, path) if file.suffix.lower() in IMAGE_SUFFIXES else file for file in files)
-    yield from (Camera(source_name(owner), owner) for owner in dict.fromkeys(owners) or [path])
+    places = (place_of(file, path) if file.suffix.lower() in IMAGE_SUFFIXES else (file, ()) for file in files)
+    for owner, within in dict.fromkeys(places) or [(path, ())]:
+        yield Camera(source_name(owner.joinpath(*within)), owner, within=within)
 
 
-def camera_folder(frame: Path, root: Path) -> Path:
-    """The frame's folder, or the one above the first that is named after a date."""
+def place_of(frame: Path, root: Path) -> tuple[Path, tuple[str, ...]]:
+    """The frame's folder down to the first that is named after a date, and the names below that which are no times."""
     parts = frame.parent.relative_to(root).parts
-    return root.joinpath(*parts[: next((i for i, part in enumerate(parts) if DATE_FOLDER.fullmatch(part)), None)])
+    dated = next((index for index, part in enumerate(parts) if DATE_FOLDER.fullmatch(part)), len(parts))
+    return root.joinpath(*parts[:dated]), tuple(part for part in parts[dated:] if not TIME_FOLDER.fullmatch(part))
 
 
 def host_of(address: str, schemes: Sequence[str], whose: str) -> str:
     """All of an address that may be shown. Some cameras take their password in the path or the query."""
     try:
         parts = urlsplit(address)
-        if parts.scheme in schemes and parts.hostname and parts.port != 0:
+        is_torn = 0 < parts.netloc.count("@") < address.count("@")  # Then the "host" is a piece of the password.
+        if parts.scheme in schemes and parts.hostname and parts.port != 0 and not is_torn:
             return parts.hostname
     except ValueError:
         pass
     raise SmokeDataError(
         f"{whose} address must start with {' or '.join(f'{scheme}://' for scheme in schemes)} and name a host. "
-        "In a password, write / as %2F, # as %23 and ? as %3F."
+        "In a password, write @ as %40, / as %2F, # as %23 and ? as %3F."
     ) from None

@@ -13,6 +13,8 @@ from smoke_data.datasets.tables import read_table
 from smoke_data.errors import SmokeDataError
 
 FIGLIB_NAME = re.compile(r"\d{10}_([-+]\d{1,6}|\d{5})")
+SAME_FIRE_SECONDS = 600
+ZONE_NAME = re.compile(r"\b(?!GMT|OCT|SEPT|SAT)[A-Z]{1,4}T\b")
 COLUMNS = {
     **dict.fromkeys(("sequence", "camera", "name", "file", "folder", "video"), "sequence"),
     **dict.fromkeys(("ignition", "ignitiontime", "time", "start"), "ignition"),
@@ -28,19 +30,26 @@ def ignition_times(cameras: Sequence[Camera], table: Path | None) -> list[float 
     for camera in cameras:
         if not isinstance(path := camera.source, Path):
             raise SmokeDataError(f"{camera.name} is a live camera. `replay` takes recordings.")
-        names = (fold(name) for name in (camera.name, source_name(path), path.stem))
+        own = path.joinpath(*camera.within)
+        names = (fold(name) for name in (camera.name, source_name(own), own.stem))
         if (key := next((name for name in names if name in listed), None)) is not None:
-            if sum(source_name(Path(other.source)) == source_name(path) for other in cameras) > 1:
-                raise SmokeDataError(f"Several sequences are called {path.name}, so {table} is ambiguous. Rename them.")
+            if sum(Path(other.source, *other.within).name == own.name for other in cameras) > 1:
+                raise SmokeDataError(f"Several sequences are called {own.name}, so {table} is ambiguous. Rename them.")
             times.append(parse_time(listed[key], path.is_dir(), f"{table}, for {camera.name}") if listed[key] else None)
-        elif path.is_dir() and (frames := frames_in(path)) and (match := FIGLIB_NAME.fullmatch(frames[0].stem)):
-            times.append(frame_time(frames[0]) - int(match[1]))
+        elif path.is_dir() and (stated := stated_in_names(frames_in(camera))):
+            if max(stated) - min(stated) > SAME_FIRE_SECONDS:
+                raise SmokeDataError(f"{path} holds the frames of several fires. Name each fire's folder by itself.")
+            times.append(stated[0])
         else:
             raise SmokeDataError(
                 f"Nothing says when the fire in {path} began. Give --ignitions a CSV of sequence and ignition, "
                 "with an empty ignition where there is no fire."
             )
     return times
+
+
+def stated_in_names(frames: Sequence[Path]) -> list[float]:
+    return [frame_time(frame) - int(match[1]) for frame in frames if (match := FIGLIB_NAME.fullmatch(frame.stem))]
 
 
 def read_ignitions(table: Path) -> dict[str, str]:
@@ -61,6 +70,8 @@ def parse_time(text: str, is_folder: bool, where: str) -> float:
     try:
         if not re.search(r"\d[:T_]\d|\d{10}|\d \d", text):
             raise ValueError(f"{text!r} has no time of day. Write it as 2024-08-31 14:05")
+        if zone := ZONE_NAME.search(text):
+            raise ValueError(f"{zone[0]} may mean several time zones. Write its offset, as in 2024-08-31 14:05-07:00")
         return datetime.fromisoformat(typed_date(text)).timestamp()
     except ValueError as error:
         raise SmokeDataError(f"{where}: {error}.") from error

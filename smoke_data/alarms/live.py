@@ -4,7 +4,7 @@ No message here repeats what a library says, because that holds the address.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -19,13 +19,14 @@ from requests.utils import get_auth_from_url, urldefragauth
 from smoke_data.alarms.cameras import Camera
 from smoke_data.alarms.lookout import Shot
 from smoke_data.alarms.recordings import Report
-from smoke_data.datasets.decoding import good_frames
+from smoke_data.datasets import decoding
 from smoke_data.datasets.images import Picture, open_image, to_picture
 from smoke_data.datasets.video import upright_picture
 
 SNAPSHOT_SECONDS, STREAM_SECONDS = 10.0, 1.0  # between frames, unless the camera says otherwise
 TIMEOUT_SECONDS = 10
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30  # before connecting again
+TOLERATED_LAG, HOPELESS_LAG, LONGEST_WITHOUT_FRAME = 3, 30, 60
 MAX_SNAPSHOT_BYTES = 100_000_000
 
 
@@ -86,7 +87,7 @@ class Stream:
         self.camera, self.report, self.stop, self.is_frozen = camera, report, stop, is_frozen
         self.newest: Shot | None = None
         self.arrived = Condition()
-        self.pause = FIRST_PAUSE
+        self.pause, self.decoded_at = FIRST_PAUSE, 0.0
 
     def __iter__(self) -> Iterator[Shot]:
         Thread(target=self.stay_connected, daemon=True).start()
@@ -110,21 +111,38 @@ class Stream:
 
     def read(self) -> None:
         options = {"rtsp_transport": "tcp", "protocol_whitelist": "rtsp,rtsps,rtp,tcp,tls", "analyzeduration": "500000"}
+        options["allowed_media_types"] = "video"  # or sound would keep a dead picture from timing out
         with av.open(str(self.camera.source), options=options, timeout=TIMEOUT_SECONDS) as container:
             stream, every = container.streams.video[0], self.camera.every or STREAM_SECONDS
-            connected = due = time.monotonic()
+            connected = due = self.decoded_at = time.monotonic()
             damage: list[str] = []
-            for frame in good_frames(stream, None, damage):
+            for frame in decoding.decode(stream, self.timely(container.demux(stream)), damage):
                 damage.clear()
-                now, self.pause = time.monotonic(), FIRST_PAUSE
-                if self.stop.is_set() or (self.is_frozen() and now - connected > LONGEST_PAUSE):
+                now = self.decoded_at = time.monotonic()
+                self.pause = FIRST_PAUSE
+                if self.is_frozen() and now - connected > LONGEST_PAUSE:
                     return
                 if now >= due:
+                    self.leave(upright_picture(frame, stream), passed_over=int((now - due) // every))
                     due = max(due + every, now)
-                    self.leave(upright_picture(frame, stream))
+
+    def timely(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
+        """Only keyframes while decoding lags behind the camera. If that is not enough, the connection is renewed."""
+        least_delay, is_running = float("inf"), False
+        for packet in packets:
+            if (now := time.monotonic()) - self.decoded_at > LONGEST_WITHOUT_FRAME:
+                raise LostError("it sends no frame that can be decoded")
+            delay = least_delay if packet.pts is None else now - float(packet.pts * (packet.time_base or 0))
+            lag = delay - (least_delay := min(delay, least_delay))
+            if self.stop.is_set() or lag > HOPELESS_LAG:
+                return
+            is_running = packet.is_keyframe or (is_running and not lag > TOLERATED_LAG)
+            if is_running:
+                yield packet
         raise LostError("the stream has ended")
 
-    def leave(self, picture: Picture) -> None:
+    def leave(self, picture: Picture, passed_over: int) -> None:
         with self.arrived:
-            self.newest = replace(shot_of(lambda: picture), dropped=self.newest.dropped + 1 if self.newest else 0)
+            dropped = passed_over + (self.newest.dropped + 1 if self.newest else 0)
+            self.newest = replace(shot_of(lambda: picture), dropped=dropped)
             self.arrived.notify()

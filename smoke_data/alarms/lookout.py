@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from smoke_data.alarms.cameras import Camera
-from smoke_data.alarms.tracks import Track, Tracker
+from smoke_data.alarms.tracks import Track, Tracker, in_one_place
 from smoke_data.alarms.view import View
 from smoke_data.datasets.images import Picture
 from smoke_data.datasets.sample import make_id
@@ -40,6 +40,7 @@ class Alarm:
     xyxy: tuple[float, float, float, float]
     threshold: float
     masked: bool
+    others: int  # detections elsewhere in the frame, masked ones included
 
 
 class Lookout:
@@ -72,9 +73,9 @@ class Lookout:
                     "time": round(shot.time, 3),
                     "seen_for": round(self.clock - track.first_seen, 3),
                 }
-                alarms.append(
-                    Alarm(key, name, shot.source, **when, **vars(detection), threshold=threshold, masked=masked)
-                )
+                others = sum(d.score >= threshold and not in_one_place(d.xyxy, detection.xyxy) for d in found)
+                how: dict[str, Any] = {"threshold": threshold, "masked": masked, "others": others}
+                alarms.append(Alarm(key, name, shot.source, **when, **vars(detection), **how))
         return alarms
 
     def is_masked(self, detection: Detection) -> bool:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from smoke_data.alarms.store import ALARMS, Log
-from smoke_data.alarms.tracks import FORGET_SECONDS
 from smoke_data.datasets.importing import import_images
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath
+
+UNSEEN_FOR, BURNS_FOR = 300, 12 * 3600  # seconds before a plume is first detected, and after its alarm
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,12 @@ class Negatives:
             f"Added {self.added} smoke-free frames; {self.already_there} were there. Next: split, and train again."
         )
         return "\n".join([*(f"Set aside: {reason}" for reason in self.set_aside), summary])
+
+
+def may_show(frame: dict[str, Any], fire: dict[str, Any]) -> bool:
+    """Whether one alarm's frame is from the time of another's fire. What `replay` calls false is from before it."""
+    began = fire["time"] - fire["seen_for"] - UNSEEN_FOR
+    return not frame.get("false") and began <= frame["time"] <= fire["time"] + BURNS_FOR
 
 
 def import_false_alarms(alarms: StrPath, dataset: StrPath, ids: Sequence[str] = ()) -> Negatives:
@@ -39,9 +47,13 @@ def import_false_alarms(alarms: StrPath, dataset: StrPath, ids: Sequence[str] = 
 
     frames, set_aside = defaultdict(list), []
     for row in (rows[key] for key in sorted(false)):
-        others = (other for key, other in rows.items() if key not in false and other["camera"] == row["camera"])
-        if real := next((other for other in others if 0 <= row["time"] - other["time"] <= FORGET_SECONDS), None):
+        trusted = (other for key, other in rows.items() if key not in false and other["camera"] == row["camera"])
+        if real := next((r for r in trusted if may_show(row, r)), None):
             set_aside.append(f"{row['id']} may also show the smoke of {real['id']}. If that is false too, name both.")
+        elif row["others"]:
+            set_aside.append(
+                f"{row['id']} has other detections too. If none is smoke: import {folder / row['frame']} --negatives"
+            )
         else:
             frames[row["camera"]].append(folder / row["frame"])
     results = [import_images(paths, dataset, negatives=True, group=camera) for camera, paths in frames.items()]

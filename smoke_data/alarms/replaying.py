@@ -14,6 +14,7 @@ from smoke_data.inference.detector import Detector
 from smoke_data.progress import say
 
 THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+LATEST_START = 1500  # seconds after ignition; less than any difference between time zones that is common
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,11 @@ class Totals:
 
 def replay_sequence(camera: Camera, ignition: float | None, detector: Detector, store: Store) -> list[Outcome]:
     """The outcome at the camera's threshold, whose alarms are stored, and then at each of `THRESHOLDS`."""
-    lookout, alarms, clear, last = Lookout(camera, detector, THRESHOLDS), [], 0.0, None
+    lookout, alarms, gaps, last = Lookout(camera, detector, THRESHOLDS), [], [], None
     start = float("inf") if ignition is None else ignition
     for shot in recorded_shots(camera, lambda _, detail: say(detail)):
+        if last is None and shot.time - start > LATEST_START:
+            raise SmokeDataError(f"{camera.name} begins long after its ignition. Check that time, and its time zone.")
         try:
             picture = shot.load()
         except SmokeDataError as error:
@@ -52,12 +55,14 @@ def replay_sequence(camera: Camera, ignition: float | None, detector: Detector, 
             alarms.append(alarm)
             if alarm.threshold == lookout.threshold:
                 store.add(alarm, picture, false=alarm.time < start)
-        # A camera that is off, dark or frozen raises no false alarm, and earns no credit for that.
-        if last is not None and shot.time - last <= FORGET_SECONDS and lookout.view.state == "fine":
-            clear += max(0, min(shot.time, start) - last)
+        if last is not None:
+            gaps.append((shot.time - last, max(0, min(shot.time, start) - last) * (lookout.view.state == "fine")))
         last = shot.time
     if last is None or (ignition is not None and last < ignition):
         raise SmokeDataError(f"{camera.name} has no frame after its ignition. Check that time, and its time zone.")
+    # A camera that is off, dark or frozen raises no false alarm, and earns no credit for that.
+    longest = min(FORGET_SECONDS, 3 * statistics.median([gap for gap, _ in gaps if gap] or [0]))
+    clear = sum(min(before_fire, longest) for _, before_fire in gaps)
 
     def outcome(threshold: float) -> Outcome:
         times = [alarm.time for alarm in alarms if alarm.threshold == threshold and not alarm.masked]

@@ -1,29 +1,27 @@
 """Following many cameras at once. Each has a thread, and they take turns at the detector."""
 
-import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Event, Lock, Thread
 from typing import Any
 
 from smoke_data.alarms import live, recordings
-from smoke_data.alarms.cameras import STREAMS, Camera
+from smoke_data.alarms.bookmark import Bookmark
+from smoke_data.alarms.cameras import STREAMS, Camera, unused_name
 from smoke_data.alarms.delivery import Courier
 from smoke_data.alarms.lookout import Lookout, Shot
 from smoke_data.alarms.store import Store
 from smoke_data.alarms.view import MEMORIES, SECONDS_BETWEEN_MEMORIES
-from smoke_data.datasets.sample import make_id
 from smoke_data.errors import SmokeDataError
-from smoke_data.files import value_hash, write_json
 from smoke_data.inference.detector import Detector
 from smoke_data.progress import say
 
-SECONDS_BETWEEN_SAVES = 10
+SECONDS_BETWEEN_SEARCHES = 60  # for new cameras
 SECONDS_TO_DELIVER = 15  # after the last frame
 CONDITIONS = ("fine", "dark", "frozen", "lost")
 
@@ -33,6 +31,7 @@ class Watched:
     out: Path
     cameras: int
     frames: int = 0
+    already_scored: int = 0
     repeated_frames: int = 0
     dropped_frames: int = 0
     unreadable_frames: int = 0
@@ -47,6 +46,7 @@ class Watched:
 
     def __str__(self) -> str:
         passed = f"{self.repeated_frames} repeated, {self.dropped_frames} dropped, {self.unreadable_frames} unreadable"
+        passed += f", {self.already_scored} from before the last run's end" * bool(self.already_scored)
         lines = [f"Scored {self.frames} frames from {self.cameras} cameras ({passed})."]
         lines += [f"New alarms: {self.alarms}, in {self.out}. Silenced by masks: {self.masked}.", *self.failures]
         return "\n".join(
@@ -62,9 +62,8 @@ class Watch:
         self.turns = ThreadPoolExecutor(detector.callers)  # first come, first served
         self.courier = Courier(webhook, store, self.report) if webhook else None
 
-    def run(self, cameras: Sequence[Camera]) -> Watched:
-        """Until every source has ended, `stop` is set, or Ctrl-C."""
-        self.result.cameras = len(cameras)
+    def run(self, cameras: Sequence[Camera], search: Callable[[], Sequence[Camera]]) -> Watched:
+        """Until every source has ended, `stop` is set, or Ctrl-C. While it follows, `search` may find more cameras."""
         endings: SimpleQueue[BaseException | None] = SimpleQueue()
 
         def follow(camera: Camera) -> None:
@@ -77,14 +76,29 @@ class Watch:
                 endings.put(error)
             endings.put(None)
 
-        threads = [Thread(target=follow, args=[camera], daemon=True) for camera in cameras]
-        patience = 0
+        def start(found: Sequence[Camera]) -> None:
+            known = {(camera.source, camera.within) for camera in started.values()}
+            for camera in found:
+                if (camera.source, camera.within) not in known:
+                    camera = replace(camera, name=unused_name(camera.name, started))
+                    started[camera.name] = camera
+                    threads.append(thread := Thread(target=follow, args=[camera], daemon=True))
+                    thread.start()
+            self.result.cameras = len(threads)
+
+        started: dict[str, Camera] = {}
+        threads: list[Thread] = []
+        patience, ended = 0, 0
         try:
-            for thread in threads:
-                thread.start()
-            for _ in threads:
-                if error := endings.get():
-                    raise error
+            start(cameras)
+            while ended < len(threads):
+                try:
+                    if error := endings.get(timeout=SECONDS_BETWEEN_SEARCHES if self.follow else None):
+                        raise error
+                    ended += 1
+                except Empty:
+                    with suppress(OSError, SmokeDataError):  # A network share may be away.
+                        start(search())
             patience = 0 if self.stop.is_set() else SECONDS_TO_DELIVER
         except KeyboardInterrupt:
             say("Stopping.")
@@ -99,29 +113,19 @@ class Watch:
 
     def follow_camera(self, camera: Camera) -> None:
         lookout = Lookout(camera, self.detector)
-        place = str(camera.source) if isinstance(camera.source, Path) else "live"
-        settings = value_hash(
-            [place, vars(self.detector.card), lookout.threshold, camera.rule, camera.masks, camera.every]
-        )
-        path = self.store.folder / "state" / f"{make_id(camera.name, value_hash(camera.name))}.json"
-        if path.exists() and (saved := json.loads(path.read_bytes()))["settings"] == settings:
-            lookout.restore(saved)
-        done_until, saved_at = lookout.time if place != "live" else None, time.monotonic()
+        bookmark = Bookmark(lookout, self.store.folder, is_on_duty=self.follow or bool(self.courier))
+        done_until = bookmark.done
         for shot in self.shots(lookout):
             if self.stop.is_set():
                 break
             if done_until is not None and shot.time <= done_until:
+                self.count(already_scored=1)
                 if (age := done_until - shot.time) <= MEMORIES * SECONDS_BETWEEN_MEMORIES:
                     self.turns.submit(self.recall, lookout, shot, age).result()
                 continue
             done_until = None
-            if (
-                self.turns.submit(self.score, lookout, shot).result()
-                or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES
-            ):
-                write_json(path, lookout.state() | {"settings": settings})
-                saved_at = time.monotonic()
-        write_json(path, lookout.state() | {"settings": settings})
+            bookmark.passed(shot.time, raised=self.turns.submit(self.score, lookout, shot).result())
+        bookmark.save()
 
     def shots(self, lookout: Lookout) -> Iterator[Shot]:
         camera = lookout.camera

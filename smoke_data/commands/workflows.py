@@ -34,6 +34,7 @@ def build(recipe: Path) -> object:
 @click.option("--model", default="meda-yolo-mobile", help="The network, in a study that does not vary it.")
 @preset_option
 @click.option("--predictions", type=PATH, multiple=True, help="Another detector's output, to join the table.")
+@click.option("--annotations", type=PATH, help="The COCO file whose ids those use.")
 @click.option("--jobs", type=click.IntRange(min=1), default=1, help="How many runs to train at once.")
 @click.option("--estimate", is_flag=True, help="Only say how long it would take.")
 @click.option("--from-scratch", is_flag=True, help="Start from random weights, with no download.")

@@ -40,6 +40,7 @@ def typed_date(text: str) -> str:
     if UNIX_TIME_IN_NAME.fullmatch(text):
         return str(name_date(text))
     text = re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text)  # EXIF's spelling
+    text = re.sub(r"(?:UTC|GMT) ?(?=[-+]\d)", "", text)  # dateutil would turn the sign around, as POSIX does
     text = TIME_WITHOUT_COLONS.sub(lambda time: " " + ":".join(time.groups("00")), text)  # or it reads as an offset
     may_swap = not re.match(r"\d{4}", text)
     try:

@@ -1,6 +1,6 @@
 """Decoding only the packets that wanted frames depend on, and noticing damage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -68,12 +68,16 @@ def plan_decoding(path: Path, step: Fraction) -> Plan | None:
 
 
 def good_frames(stream: av.VideoStream, plan: Plan | None, damage: list[str]) -> Iterator[av.VideoFrame]:
-    """After an error, frames are smeared until the next keyframe."""
+    return decode(stream, _packets(stream, plan, damage), damage)
+
+
+def decode(stream: av.VideoStream, packets: Iterable[av.Packet | None], damage: list[str]) -> Iterator[av.VideoFrame]:
+    """After an error, frames are smeared until the next keyframe, and are left out."""
     decoder = stream.codec_context
     decoder.options = {"err_detect": "explode"}  # Report damage instead of painting over it.
     decoder.thread_type = "AUTO"
     is_sound = True
-    for packet in _packets(stream, plan, damage):
+    for packet in packets:
         try:
             frames = decoder.decode(packet)
         except av.FFmpegError:

@@ -34,7 +34,9 @@ def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image
                 raise Image.DecompressionBombError
             yield image
     except Image.DecompressionBombError as error:
-        raise SmokeDataError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Scale it down or tile it.") from error
+        raise SmokeDataError(
+            f"{path} has over {MAX_PIXELS // 10**6} megapixels. Scale it down or cut it up."
+        ) from error
     except DECODING_ERRORS as error:
         cause = "its content is no known kind of picture" if isinstance(error, Image.UnidentifiedImageError) else error
         raise SmokeDataError(f"{path} is not a readable image ({cause}). Replace or remove it.") from error

@@ -76,7 +76,7 @@ def _is_bare_png(image: Image.Image, content: bytes) -> bool:
 def _read(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_IMAGE_BYTES:
-            raise SmokeDataError(f"{path} is over {MAX_IMAGE_BYTES // 10**6} MB. Scale it down or tile it.")
+            raise SmokeDataError(f"{path} is over {MAX_IMAGE_BYTES // 10**6} MB. Scale it down or cut it up.")
         return path.read_bytes()
     except OSError as error:
         raise SmokeDataError(f"{path} cannot be read ({error.strerror}). Replace or remove it.") from error

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from smoke_data import ranks
 from smoke_data.datasets.sample import SPLITS, Sample, Split, boxes_hash
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import SmokeDataError, refuse_newer
 from smoke_data.files import StrPath, clear_scratch, replacing, write_json
 from smoke_data.progress import say
 
@@ -140,11 +140,9 @@ def _read_info(root: Path) -> dict[str, Any]:
         raise SmokeDataError(f"{root} is not a dataset: it has no {MANIFEST}. Start one with `extract` or `import`.")
     try:
         info = json.loads((root / INFO).read_bytes())
-        is_newer = info["format"] > FORMAT_VERSION
+        refuse_newer(root, info["format"], FORMAT_VERSION)
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise SmokeDataError(f"{root / INFO} is missing or damaged ({error!r}). Restore it from a copy.") from error
-    if is_newer:
-        raise SmokeDataError(f"{root} has format {info['format']}, from a newer smoke-data. Upgrade to open it.")
     return info
 
 

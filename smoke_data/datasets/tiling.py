@@ -25,11 +25,13 @@ class TileResult:
     images: int
     tiles: int
     added: int
+    blank: int
     cut_boxes: int
 
     def __str__(self) -> str:
         return (
             f"Cut {self.images} images into {self.tiles} tiles, {self.added} of them new. "
+            f"Left out {self.blank} blank ones. "
             f"{self.cut_boxes} boxes are mostly outside their tile, and marked difficult."
         )
 
@@ -51,7 +53,10 @@ def tile(dataset: StrPath, out: StrPath, *, size: int = 800, overlap: int = 200)
                 content, known = None, before.get(part.id)
                 if known is None:
                     picture = read_image(source.path(original)) if picture is None else picture
-                    content = encode_image(picture[top : top + size, left : left + size], Path(part.file).suffix)
+                    pixels = picture[top : top + size, left : left + size]
+                    if not part.boxes and (pixels == pixels[0, 0]).all():
+                        continue  # Blank borders are the same in every image, so they would be in every split.
+                    content = encode_image(pixels, Path(part.file).suffix)
                 else:  # Work that was done on the tiles stays, where the original says nothing.
                     part = known if part.boxes is None else replace(known, boxes=part.boxes)
                     part = (
@@ -69,7 +74,10 @@ def tile(dataset: StrPath, out: StrPath, *, size: int = 800, overlap: int = 200)
             data.samples[part.id] = part
             made.append(part)
     difficult = sum(box.difficult for part in made for box in part.boxes or ())
-    return TileResult(len(originals), len(made), sum(part.id not in before for part in made), difficult)
+    blank = sum(len(starts(s.width, size, overlap)) * len(starts(s.height, size, overlap)) for s in originals) - len(
+        made
+    )
+    return TileResult(len(originals), len(made), sum(part.id not in before for part in made), blank, difficult)
 
 
 def tiles_of(original: Sample, size: int, overlap: int) -> Iterator[tuple[int, int, Sample]]:

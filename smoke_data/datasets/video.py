@@ -13,7 +13,7 @@ from smoke_data.datasets.dates import name_date
 from smoke_data.datasets.decoding import Plan, good_frames, open_video, plan_decoding
 from smoke_data.datasets.images import MAX_PIXELS, Picture
 from smoke_data.errors import SmokeDataError
-from smoke_data.progress import say
+from smoke_data.progress import warn
 
 VIDEO_SUFFIXES = frozenset(
     ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .wmv .asf .flv .3gp .ogv .mxf .h264 .264 .dav".split()  # noqa: SIM905
@@ -26,7 +26,7 @@ class Frame:
     picture: Picture
 
 
-def read_frames(path: Path, every: float | None = None, on_damage: Callable[[str], None] = say) -> Iterator[Frame]:
+def read_frames(path: Path, every: float | None = None, on_damage: Callable[[str], None] = warn) -> Iterator[Frame]:
     """The first frame in each interval of `every` seconds, or else all frames.
 
     A damaged video gives its good frames, and then `on_damage` gets a message. No frame at all is an error.

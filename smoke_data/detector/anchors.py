@@ -1,7 +1,23 @@
 """Anchor sizes from the training boxes."""
 
+from collections.abc import Sequence
+
 import numpy as np
+import torch
 from numpy.typing import NDArray
+
+from smoke_data.datasets.sample import Sample
+from smoke_data.detector.heads import AnchorHead
+
+
+def fit_anchors(head: AnchorHead, samples: Sequence[Sample], size: int, seed: int) -> None:
+    sides = [
+        np.subtract(box.xyxy[2:], box.xyxy[:2]) * min(1, size / max(sample.width, sample.height))
+        for sample in samples
+        for box in sample.boxes or ()
+    ]
+    anchors = kmeans_anchors(np.array(sides, float), head.anchors.numel() // 2, np.random.default_rng(seed))
+    head.anchors.copy_(torch.from_numpy(anchors).view_as(head.anchors))
 
 
 def kmeans_anchors(sizes: NDArray, count: int, rng: np.random.Generator) -> NDArray:

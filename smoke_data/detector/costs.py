@@ -13,7 +13,7 @@ from smoke_data.detector.learner import Learner
 from smoke_data.detector.models import CHANGES, MODELS, build_network
 from smoke_data.detector.recipes import Recipe
 from smoke_data.training.budget import Clock
-from smoke_data.training.device import keep_freed_memory
+from smoke_data.training.processor import keep_freed_memory
 
 LISTED = [*MODELS, *(f"yolov5s+{change}" for change in CHANGES if change != "tiny")]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,6 +15,7 @@ from smoke_data.datasets.sample import Sample
 from smoke_data.detector.pasting import find_skyline
 from smoke_data.detector.recipes import Recipe
 from smoke_data.inference.tiles import shrink
+from smoke_data.parallel import map_ahead
 
 CACHE_BYTES = 3 * 2**30
 SMALLEST_SIZE = 640
@@ -59,6 +60,9 @@ class Frames:
     def draw(self, rng: np.random.Generator, with_boxes: bool) -> Frame:
         ladder = self._with_boxes if with_boxes else self._any
         return self.load(int(ladder.searchsorted(rng.random() * ladder[-1], side="right")))
+
+    def preloading(self) -> Iterator[Frame] | None:
+        return map_ahead(self.load, range(len(self.samples))) if self.fit_in_memory else None
 
     def _load(self, index: int) -> Frame:
         sample = self.samples[index]

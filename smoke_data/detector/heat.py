@@ -19,9 +19,9 @@ def attention_map(network: Network, card: Card, picture: Picture) -> NDArray:
     """
     scaled = shrink(picture, min(card.size, TILE))
     seen = lift_contrast(pad(scaled)) if card.lift_contrast else pad(scaled)
-    levels = network.eval().backbone(network.normalise(torch.from_numpy(seen[None])))[-len(network.head.strides) :]
-    logits = network.head(network.neck(levels)).logits.amax(2)
-    gradients = torch.autograd.grad((logits * logits.detach().sigmoid() ** 4).sum(), levels)
+    levels = network.eval().levels(torch.from_numpy(seen[None]))
+    scores = network.head.scores(network.head(network.neck(levels)).logits).amax(2)
+    gradients = torch.autograd.grad((scores.logit(1e-6) * scores.detach() ** 4).sum(), levels)
     maps = [(g.relu() * level).sum(1)[0].relu().detach().numpy() for g, level in zip(gradients, levels, strict=True)]
     heat = np.sum([cv2.resize(one / (one.max() + 1e-30), seen.shape[1::-1]) for one in maps], axis=0)
     heat = cv2.GaussianBlur(heat, (0, 0), 2)[: scaled.shape[0], : scaled.shape[1]]

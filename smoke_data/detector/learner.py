@@ -14,7 +14,7 @@ from smoke_data.detector.transfer import frozen_stages
 from smoke_data.errors import SmokeDataError
 from smoke_data.training.budget import Clock
 from smoke_data.training.device import autocast, gradient_scaler
-from smoke_data.training.pretrained import fold_norms
+from smoke_data.training.folding import fold_norms
 from smoke_data.training.replicas import replicated
 
 WARM_UP_STEPS = 30

@@ -30,7 +30,7 @@ def fit(learner: Learner, batches: Batches, selector: Selector, clock: Clock, ru
     run.load_checkpoint(parts)
     losses = defaultdict(list)
     with progress_bar("Training the detector") as update:
-        for pictures, targets in feed(batches, clock.step, learner.device, batches.frames.fit_in_memory):
+        for pictures, targets in feed(batches, clock.step, learner.device, batches.frames.preloading()):
             for name, value in learner.step(pictures, targets, clock).items():
                 losses[name].append(value)
             clock.tick()

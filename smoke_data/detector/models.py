@@ -36,7 +36,7 @@ class Network(nn.Module):
 
     def forward(self, pictures: Tensor) -> Candidates:
         """`pictures` is (batch, height, width, 3) uint8, with sides that divide by 32."""
-        return self.head(self.levels(self.normalise(pictures)))
+        return self.head(self.neck(self.levels(pictures)))
 
     def normalise(self, pictures: Tensor) -> Tensor:
         device = pictures.device.type
@@ -45,9 +45,9 @@ class Network(nn.Module):
         rows = pictures.flatten(2).to(kind).sub_(self.mean.to(kind).repeat(pictures.shape[2])).div_(IMAGENET_DEVIATION)
         return rows.unflatten(2, (-1, 3)).permute(0, 3, 1, 2)
 
-    def levels(self, images: Tensor) -> list[Tensor]:
-        """The maps that the head reads, from normalised (batch, 3, height, width) images."""
-        return self.neck(self.backbone(images)[-len(self.head.strides) :])
+    def levels(self, pictures: Tensor) -> list[Tensor]:
+        """The backbone's maps that the neck reads."""
+        return self.backbone(self.normalise(pictures))[-len(self.head.strides) :]
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from smoke_data.detector.models import Network, build_network
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import write_bytes
 from smoke_data.inference.card import Card
-from smoke_data.training.device import autocast, compute_type, keep_thread_to_one_core
-from smoke_data.training.pretrained import fold_norms
+from smoke_data.training.device import autocast, compute_type
+from smoke_data.training.folding import fold_norms
+from smoke_data.training.processor import keep_thread_to_one_core
 
 WEIGHTS = "weights.safetensors"
 FRAMES, FRAMES_KEPT = "frames", 32  # training frames, for `export` to calibrate and check with

@@ -5,14 +5,13 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from smoke_data import ranks
 from smoke_data.datasets.images import write_image
 from smoke_data.datasets.manifest import Dataset, open_dataset
-from smoke_data.datasets.sample import Sample, boxes_hash, class_names
-from smoke_data.detector.anchors import kmeans_anchors
+from smoke_data.datasets.sample import boxes_hash, class_names
+from smoke_data.detector.anchors import fit_anchors
 from smoke_data.detector.backbones import PRETRAINED, MobileBackbone
 from smoke_data.detector.crops import Batches
 from smoke_data.detector.frames import Frames, working_size
@@ -102,7 +101,7 @@ def train_detector(
     if isinstance(network.head, AnchorHead):
         fit_anchors(network.head, train, card.size, seed)
     if init and ancestor:
-        card, start = inherit(network, card, Path(init), ancestor), file_hash(Path(init) / WEIGHTS)
+        card, start = inherit(network, card, Path(init), ancestor, recipe), file_hash(Path(init) / WEIGHTS)
         pretrained = read_settings(Path(init))["pretrained"]
     elif isinstance(network.backbone, MobileBackbone):
         if weights := backbone_file(PRETRAINED, backbone_weights, from_scratch):
@@ -146,16 +145,6 @@ def smoke_class(classes: Sequence[str]) -> int | None:
     if len(named) == 1:
         return named[0]
     return 0 if len(classes) == 1 and classes[0].lower() not in ("fire", "flame", "flames") else None
-
-
-def fit_anchors(head: AnchorHead, samples: Sequence[Sample], size: int, seed: int) -> None:
-    sides = [
-        np.subtract(box.xyxy[2:], box.xyxy[:2]) * min(1, size / max(sample.width, sample.height))
-        for sample in samples
-        for box in sample.boxes or ()
-    ]
-    anchors = kmeans_anchors(np.array(sides, float), head.anchors.numel() // 2, np.random.default_rng(seed))
-    head.anchors.copy_(torch.from_numpy(anchors).view_as(head.anchors))
 
 
 def keep_frames(frames: Frames, folder: Path) -> None:

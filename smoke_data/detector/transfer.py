@@ -12,9 +12,10 @@ from smoke_data.detector.recipes import Recipe
 from smoke_data.detector.saved import load_network
 from smoke_data.errors import SmokeDataError
 from smoke_data.inference.card import Card
+from smoke_data.progress import say
 
 
-def inherit(network: Network, card: Card, folder: Path, theirs: Card) -> Card:
+def inherit(network: Network, card: Card, folder: Path, theirs: Card, recipe: Recipe) -> Card:
     """Start from another run's weights: all of them, or with other classes or another model, those that fit."""
     own, weights = network.state_dict(), load_network(folder, theirs).state_dict()
     if (theirs.model, theirs.classes) == (card.model, card.classes):
@@ -23,7 +24,13 @@ def inherit(network: Network, card: Card, folder: Path, theirs: Card) -> Card:
     fitting = {name: value for name, value in weights.items() if name in own and own[name].shape == value.shape}
     if next(iter(own)) not in fitting:
         raise SmokeDataError(f"{folder} is a {theirs.model}, which shares no layer with {card.model}. Drop --model.")
-    network.load_state_dict({name: value for name, value in fitting.items() if not name.startswith("head.")}, False)
+    resting = tuple(f"backbone.stages.{stage}." for stage in range(0 if recipe.thaw else recipe.freeze))
+    if new := next((name for name in own if name.startswith(resting) and name not in fitting), None):
+        raise SmokeDataError(f"--freeze would keep random weights, as {folder} has no {new}. Add --thaw, or drop it.")
+    taken = {name: value for name, value in fitting.items() if not name.startswith("head.")}
+    share = sum(value.numel() for value in taken.values()) / sum(value.numel() for value in own.values())
+    say(f"{share:.0%} of the weights come from {folder}. The rest start anew.")
+    network.load_state_dict(taken, strict=False)
     return card
 
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torchvision.models import resnet18
 
 from smoke_data.errors import SmokeDataError
-from smoke_data.training.pretrained import fold_norms
+from smoke_data.training.folding import fold_norms
 
 PRETRAINED = "resnet18.a1_in1k"
 View = list[Tensor]  # images, (N, 3, H, W) in [-1, 1], then any maps of their features

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,7 +17,7 @@ from smoke_data.errors import SmokeDataError, choose
 from smoke_data.files import StrPath, as_paths, file_hash, value_hash
 from smoke_data.gan.backbone import PRETRAINED
 from smoke_data.gan.batches import make_batch
-from smoke_data.gan.domains import CACHED_PICTURES, Landscape, gather_domains
+from smoke_data.gan.domains import CACHED_PICTURES, Landscape, gather_domains, load
 from smoke_data.gan.learner import Learner
 from smoke_data.gan.monitor import TARGETS, Findings, Monitor
 from smoke_data.gan.recipes import PRESETS, GanRecipe
@@ -126,7 +127,8 @@ def learn(
     clock.steps_per_epoch = math.ceil(max(map(len, domains)) / learner.recipe.batch / ranks.COUNT)
     clock.reserved_seconds = 5
     make = partial(make_batch, domains, learner.recipe, seed)
-    batches = feed(make, clock.step, learner.device, in_memory=sum(map(len, domains)) <= CACHED_PICTURES)
+    fits = sum(map(len, domains)) <= CACHED_PICTURES
+    batches = feed(make, clock.step, learner.device, map(load, chain(*domains)) if fits else None)
     recent: list[dict[str, float]] = []
     status = ""
     with progress_bar("Training the Cycle-GAN") as update:

@@ -17,7 +17,8 @@ from smoke_data.gan.saved import load_generators
 from smoke_data.gan.translator import translate_picture
 from smoke_data.parallel import WORKERS, map_ahead
 from smoke_data.progress import say, track
-from smoke_data.training.device import keep_thread_to_one_core, pick_device
+from smoke_data.training.device import pick_device
+from smoke_data.training.processor import keep_thread_to_one_core
 
 MAX_STRENGTH = 2.0
 IMAGES_AT_ONCE = 64  # for each rank

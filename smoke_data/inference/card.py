@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from smoke_data.errors import SmokeDataError
+from smoke_data.errors import SmokeDataError, refuse_newer
 from smoke_data.files import write_json
 
 FORMAT_VERSION = 1
@@ -27,8 +27,7 @@ class Card:
 def read_card(folder: Path) -> Card:
     try:
         fields = json.loads((folder / CARD).read_bytes())
-        if (version := fields.pop("format")) > FORMAT_VERSION:
-            raise SmokeDataError(f"{folder} has format {version}, from a newer smoke-data. Upgrade to open it.")
+        refuse_newer(folder, fields.pop("format"), FORMAT_VERSION)
         return Card(**fields)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise SmokeDataError(

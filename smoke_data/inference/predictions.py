@@ -14,10 +14,10 @@ from smoke_data.datasets.collector import without_full_collections
 from smoke_data.datasets.formats.coco import plain_id
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.names import fold, path_parts, stem
-from smoke_data.datasets.releasing import choose_released
 from smoke_data.datasets.sample import Sample, class_names
 from smoke_data.errors import SmokeDataError
 from smoke_data.inference.boxes import MOST_DETECTIONS
+from smoke_data.progress import say
 
 Found = dict[str, list[tuple[Any, ...]]]  # by what the file calls an image: xyxy, score and what it calls the class
 
@@ -44,7 +44,7 @@ class Predictions:
 
 @without_full_collections()
 def read_predictions(path: Path, dataset: Dataset, annotations: Path | None) -> Predictions:
-    """COCO's numbers are those of `annotations`, or else of this dataset's COCO release."""
+    """COCO's numbers are those of `annotations`, or else of the dataset, where that is a release."""
     try:
         documents = list(_documents(path))
         is_lines = bool(documents) and "detections" in documents[0]
@@ -91,14 +91,20 @@ def _from_coco(results: list[dict[str, Any]], index: dict[str, Any] | None, data
         files = {plain_id(image["id"]): image["file_name"] for image in index["images"]}
         labels = {plain_id(category["id"]): category["name"] for category in index["categories"]}
     else:
-        released = list(dataset.samples.values()) if "release" in dataset.info else choose_released(dataset)
+        released = list(dataset.samples.values()) if "release" in dataset.info else []
         files = {str(number): sample.id for number, sample in enumerate(released, start=1)}
         first = 0 if "0" in categories.values() else 1
-        labels = {str(number): name for number, name in enumerate(class_names(released), first)}
+        labels = {str(number): name for number, name in enumerate(class_names(released or dataset.real()), first)}
         if all("file_name" in result for result in results):  # as Ultralytics writes them
             files = {plain_id(value): name for value, name in {(r["image_id"], r["file_name"]) for r in results}}
+        elif not released and any(image.isdigit() for image in images.values()):  # They shift when a dataset changes.
+            raise SmokeDataError(
+                "The image_ids are numbers. Give -d their release, or their COCO file as --annotations."
+            )
         elif set(images.values()) <= files.keys() & {stem(sample.source) for sample in dataset.real()}:
             raise SmokeDataError("The image_ids may be file names or numbers. Give their COCO file as --annotations.")
+        if len(labels) > 1:
+            say(f"Reading the category_ids as in a release: {labels}. If they mean other classes, give --annotations.")
     if unknown := set(categories.values()) - labels.keys():
         raise SmokeDataError(
             f"category_id {min(unknown)} names no class. Give the results' COCO file as --annotations."

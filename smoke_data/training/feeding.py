@@ -2,7 +2,8 @@
 
 import itertools
 import sys
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 import cv2
@@ -15,13 +16,19 @@ from smoke_data.errors import SmokeDataError
 T = TypeVar("T")
 
 
-def feed(make: Callable[[int], T], first_step: int, device: torch.device, in_memory: bool) -> Iterator[T]:
-    """Each step's batch. They depend on the step alone, so it does not matter who makes them."""
+def feed(
+    make: Callable[[int], T], first_step: int, device: torch.device, preloading: Iterable[object] | None
+) -> Iterator[T]:
+    """Each step's batch. They depend on the step alone, so it does not matter who makes them.
+
+    `preloading` is an iterable that loads every picture, or None where they do not fit in memory.
+    """
     steps = itertools.count(first_step)
-    if in_memory and (device.type == "cpu" or parallel.WORKERS == 1):
+    if preloading is not None and (device.type == "cpu" or parallel.WORKERS == 1):
         return map(make, steps)  # The network fills every core, and threads pay only while there are files to wait for.
-    if device.type == "cpu" or sys.platform != "linux" or parallel.WORKERS < 3:
+    if preloading is None or sys.platform != "linux" or parallel.WORKERS < 3:
         return parallel.map_ahead(make, steps)
+    deque(preloading, maxlen=0)  # Forked processes then share one copy.
     return in_processes(make, steps)
 
 

@@ -1,26 +1,12 @@
-"""Networks that have learnt already: fetching their weights, and making them cheap to run."""
+"""Fetching the weights of networks that have learnt already."""
 
-import itertools
 import os
 from pathlib import Path
-
-from torch import nn
-from torch.nn.utils import fuse_conv_bn_eval
 
 from smoke_data.errors import SmokeDataError
 from smoke_data.files import StrPath
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # before timm loads the hub's client
-
-
-def fold_norms(module: nn.Module) -> None:
-    """Merge each batch norm into the convolution before it. For a module that will not learn any more."""
-    for parent in list(module.modules()):
-        children = list(parent.named_children())
-        for (first, convolution), (second, norm) in itertools.pairwise(children):
-            if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(parent, first, fuse_conv_bn_eval(convolution.eval(), norm.eval()))
-                setattr(parent, second, getattr(norm, "act", nn.Identity()))  # timm's norms hold their activation
 
 
 def backbone_file(name: str, given: StrPath | None, from_scratch: bool) -> Path | None:

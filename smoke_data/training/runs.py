@@ -14,11 +14,11 @@ import torch
 from filelock import FileLock, Timeout
 
 from smoke_data import ranks
-from smoke_data.errors import OtherRunError, SmokeDataError
+from smoke_data.errors import OtherRunError, SmokeDataError, refuse_newer
 from smoke_data.files import StrPath, clear_scratch, write_bytes, write_json, write_text
 from smoke_data.inference.exposure import SEEN
 from smoke_data.reports.curves import LOG, draw_curves
-from smoke_data.training.device import keep_freed_memory
+from smoke_data.training.processor import keep_freed_memory
 
 FORMAT_VERSION = 1
 SETTINGS, CHECKPOINT, RESULT = "settings.json", "checkpoint.pt", "result.json"
@@ -128,9 +128,7 @@ def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
 def read_settings(folder: Path) -> dict[str, Any]:
     try:
         settings = json.loads((folder / SETTINGS).read_bytes())
-        version = settings["format"]
+        refuse_newer(folder, settings["format"], FORMAT_VERSION)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise SmokeDataError(f"{folder} is not a run: it has no readable {SETTINGS}. Check the path.") from error
-    if version > FORMAT_VERSION:
-        raise SmokeDataError(f"{folder} has format {version}, from a newer smoke-data. Upgrade to open it.")
     return settings

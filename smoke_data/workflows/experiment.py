@@ -1,10 +1,8 @@
 """`experiment`: train each arm of a study for equal steps and several seeds, and compare their scores."""
 
-import multiprocessing
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache, partial
 from pathlib import Path
@@ -19,11 +17,13 @@ from smoke_data.files import StrPath
 from smoke_data.inference.evaluation import Evaluation
 from smoke_data.progress import say
 from smoke_data.reports.comparison import METRICS, Trial, write_comparison
+from smoke_data.reports.curves import short_names
 from smoke_data.training.budget import Budget
-from smoke_data.training.device import pick_device, share_cores
+from smoke_data.training.device import pick_device
 from smoke_data.training.runs import RESULT
 from smoke_data.workflows.evaluate import detect_timed, evaluate, scored_samples
 from smoke_data.workflows.experiments import EXPERIMENTS, Arm, Study
+from smoke_data.workflows.jobs import run_all
 from smoke_data.workflows.loading import load_detector
 
 TIMED_IMAGES = 20
@@ -57,6 +57,7 @@ def experiment(
     model: str = DEFAULT_MODEL,
     preset: str | Recipe = "default",
     predictions: Sequence[StrPath] = (),
+    annotations: StrPath | None = None,
     from_scratch: bool = False,
     jobs: int = 1,
     estimate: bool = False,
@@ -80,18 +81,19 @@ def experiment(
         raise SmokeDataError(f"{dataset} has no image with boxes in its test split. Label it, and run `split`.")
     if len({job.run for job in planned}) < len(planned):
         raise SmokeDataError("Two arms would share a folder. Give them names that differ in letters or digits.")
+    named = dict(zip(short_names(predictions), predictions, strict=True)) if predictions else {}
+    if clash := named.keys() & {job.arm.name for job in planned}:
+        raise SmokeDataError(f"The predictions {clash.pop()} have the name of an arm. Rename the file.")
     seconds = estimate_seconds(planned, steps, device)
     if estimate:
         return ExperimentResult(Path(out), [], "", seconds)
 
+    score_file = partial(evaluate, None, data, annotations=annotations)
     outside = [
-        Trial(stem, None, scores_of(evaluate(None, data, predictions=file, out=Path(out, f"predictions-{stem}"))))
-        for file in predictions
-        if (stem := Path(file).stem)
+        Trial(name, None, scores_of(score_file(predictions=file, out=Path(out, "predictions", name))))
+        for name, file in named.items()
     ]
-    results = list(
-        run_all(partial(train_and_score, steps=steps, from_scratch=from_scratch, device=device), planned, jobs)
-    )
+    results = run_all(partial(train_and_score, steps=steps, from_scratch=from_scratch, device=device), planned, jobs)
     costs = {job.arm.model: cost_of(job, device) for job in {job.arm.model: job for job in planned}.values()}
     trials = [
         Trial(job.arm.name, job.seed, scores_of(result) | costs[job.arm.model])
@@ -99,6 +101,7 @@ def experiment(
     ]
     tests = {tuple(sample.id for sample in scored_samples(job.arm.dataset, "test")) for job in planned}
     test = f"{results[0].images} real test images. {results[0].caveat}" if len(tests) == 1 else "each its own test set."
+    test += " What the detectors behind the files of predictions trained on is not checked." * bool(outside)
     table = write_comparison(trials + outside, f"{steps} steps a run, {seeds} seeds, {test}", Path(out))
     return ExperimentResult(Path(out), trials + outside, table, seconds)
 
@@ -116,24 +119,21 @@ def estimate_seconds(planned: Sequence[Job], steps: int, device: str) -> float:
     return seconds
 
 
-def run_all(work: partial[Evaluation], planned: Sequence[Job], jobs: int) -> Iterator[Evaluation]:
-    if jobs == 1:
-        yield from map(work, planned)
-        return
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), share_cores, (jobs,)) as pool:
-        yield from pool.map(work, planned)
-
-
 def train_and_score(job: Job, steps: int, from_scratch: bool, device: str) -> Evaluation:
     say(f"{job.arm.name}, seed {job.seed}")
     arm, init = job.arm, None
     train = partial(train_detector, arm.dataset, model=arm.model, seed=job.seed, device=device, resume=True)
     if arm.first:
         init = job.run.with_name(f"{job.run.name}-first")
-        train(init, preset=arm.first, budget=Budget(max(1, steps // 2)), from_scratch=from_scratch)
+        train(init, preset=to_the_end(arm.first), budget=Budget(max(1, steps // 2)), from_scratch=from_scratch)
         steps, from_scratch = steps - steps // 2, False
-    train(job.run, preset=arm.recipe, budget=Budget(steps), init=init, from_scratch=from_scratch)
+    train(job.run, preset=to_the_end(arm.recipe), budget=Budget(steps), init=init, from_scratch=from_scratch)
     return evaluate(job.run, arm.dataset, device=device)
+
+
+def to_the_end(recipe: Recipe) -> Recipe:
+    """Stopping early would give the arms unequal steps. On a cosine, it takes a collapse in the second half."""
+    return recipe if recipe.schedule == "cosine" else replace(recipe, patience=recipe.checks)
 
 
 def scores_of(result: Evaluation) -> dict[str, float | None]:

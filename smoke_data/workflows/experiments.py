@@ -63,7 +63,8 @@ def leakage(plain: Arm, seed: int) -> list[Arm]:
     arms, dataset = [], plain.dataset
     for by in "scene", "image":
         real = holding(dataset, dataset.real())
-        apply_split(real, SplitSettings(by, seed=seed), reset=True)
+        if apply_split(real, SplitSettings(by, seed=seed), reset=True).seen_cameras and by == "scene":
+            raise SmokeDataError(f"{dataset.root} has too few cameras for a split that does not leak. Add footage.")
         arms.append(replace(plain, name=f"By {by}", dataset=real))
     made = [sample for sample in dataset.samples.values() if sample.accepted and not dataset.is_stale(sample)]
     if not made:

@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import itertools
+import os
 import shutil
 import signal
 import subprocess
@@ -9,13 +10,14 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from urllib.request import parse_http_list, parse_keqv_list
 
 import pytest
 from field import START, Receiver, Server, events, fire, frame, free_port, lines, plume, wait_for, write_frames
 
 import smoke_data
-from smoke_data.alarms import delivery, watching
+from smoke_data.alarms import bookmark, delivery, live, recordings, watching
 from smoke_data.datasets.images import encode_image, write_image
 from smoke_data.workflows import watch as watch_module
 from smoke_data.workflows.scenery import Scene
@@ -191,3 +193,40 @@ def test_a_cut_stream_is_reconnected_and_a_slow_machine_drops_frames(stand_in, t
     assert alarm["xyxy"] == pytest.approx(plume(10), abs=2) and future.result().dropped_frames > 0
     assert "dark" not in events(out)
     assert_no_secret(out, str(capfd.readouterr()))
+
+
+def test_follow_takes_up_a_new_camera_that_writes_to_one_name(stand_in, tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "SECONDS_BETWEEN_SEARCHES", 0.05)
+    monkeypatch.setattr(recordings, "SECONDS_BETWEEN_LOOKS", 0.02)
+    monkeypatch.setattr(bookmark, "SECONDS_BETWEEN_SAVES", 0)
+    write_frames(tmp_path / "in/south", [frame(0)])
+    out, draft, latest = tmp_path / "out", tmp_path / "draft.png", tmp_path / "in/north/latest.png"
+    with watching_in_thread([tmp_path / "in"], out, follow=True):
+        wait_for(lambda: list(out.glob("state/south*")))
+        latest.parent.mkdir()
+        for minute, picture in enumerate(fire(2, 3)):
+            write_image(draft, picture)
+            os.utime(draft, (moment := START + 60 * minute, moment))
+            draft.replace(latest)
+            wait_for(lambda now=moment: any(str(now) in path.read_text() for path in out.glob("state/north*")))
+    assert [row["camera"] for row in lines(out / "alarms.jsonl")] == ["north"]
+
+
+def test_a_lagging_decoder_gets_only_keyframes_and_a_stream_without_frames_is_lost(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def packets(count, keyframe_every):
+        for n in range(count):
+            clock.now = max(clock.now, n / 10)
+            yield SimpleNamespace(pts=n, time_base=0.1, is_keyframe=n % keyframe_every == 0)
+
+    stream, lags = live.Stream(None, None, threading.Event(), None), []
+    with pytest.raises(live.LostError, match="ended"):
+        for packet in stream.timely(packets(2000, 20)):
+            stream.decoded_at = clock.now = clock.now + 0.3
+            lags.append(clock.now - packet.pts / 10)
+    assert max(lags) < 4 and 300 < len(lags) < 700
+    clock.now = stream.decoded_at = 0
+    with pytest.raises(live.LostError, match="no frame"):
+        list(stream.timely(packets(2000, 20)))

@@ -46,7 +46,10 @@ def test_a_table_gives_the_ignitions(cli, stand_in, tmp_path):
     table.write_text("Fires\n\nSequence;Ignition time\nD:\\in\\north;2023-11-14 22:17:20Z\n;\nsouth;\n", "utf-8-sig")
     outcomes = cli(*command, "--ignitions", table)["sequences"]
     assert [(row["minutes_to_alarm"], row["false_alarms"]) for row in outcomes] == [(2, 0), (None, 1)]
-    for time, message in ("2023-11-14", "time of day"), ("2023-11-15 09:00Z", "time zone"), ("unknown", "time of day"):
+    table.write_text("sequence,ignition\nnorth,2023-11-15 00:17:20 UTC+2\nsouth,")
+    assert cli(*command, "--ignitions", table)["median_minutes"] == 2
+    wrong = {"2023-11-15 09:00Z": "no frame after", "2023-11-14 14:17Z": "long after", "2023-11-14 14:17 PST": "offset"}
+    for time, message in (wrong | {"2023-11-14": "time of day", "unknown": "time of day"}).items():
         table.write_text(f"sequence,ignition\nnorth,{time}\nsouth,none")
         assert message in cli.fails(*command, "--ignitions", table)
 
@@ -72,3 +75,21 @@ def test_a_trained_model_alarms_on_a_rendered_video(cli, exported, tmp_path):
         "replay", exported, tmp_path / "tower.mp4", "-o", tmp_path / "out", "--ignitions", tmp_path / "fires.csv"
     )
     assert (result["found"], result["false_alarms"]) == (1, 0)
+
+
+def test_an_outage_is_not_clear_time_and_two_fires_are_not_one(cli, stand_in, tmp_path):
+    write_frames(tmp_path / "in/2023-11-14", fire(6, 0), figlib(30))
+    write_frames(tmp_path / "in/2023-11-14", fire(5, 4), figlib(30), first=25)
+    command = "replay", "model", tmp_path / "in", "-o", tmp_path / "out"
+    assert cli(*command)["sequences"][0]["clear_hours"] == pytest.approx((5 + 3 + 5) / 60)
+    write_frames(tmp_path / "in/2023-11-15", fire(), figlib(900), first=896)
+    assert "several fires" in cli.fails(*command)
+
+
+def test_a_false_alarm_beside_masked_smoke_is_set_aside(cli, stand_in, tmp_path):
+    write_frames(tmp_path / "mill", [frame(n, (250, 20, 280, 60), *[plume(n)] * (n > 0)) for n in range(5)])
+    (tmp_path / "c.toml").write_text("[[camera]]\nsource = 'mill'\nmasks = [[240, 0, 300, 70]]")
+    cli("watch", "model", tmp_path / "c.toml", "-o", tmp_path / "out")
+    [alarm] = lines(tmp_path / "out/alarms.jsonl")
+    result = cli("false-alarms", tmp_path / "out", alarm["id"], "-d", tmp_path / "data")
+    assert result["added"] == 0 and "other detections" in result["set_aside"][0]

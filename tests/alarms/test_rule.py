@@ -1,5 +1,6 @@
 import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from PIL import Image
 from smoke_data import Detector
 from smoke_data.alarms.cameras import Camera
 from smoke_data.alarms.lookout import Lookout, Shot
+from smoke_data.alarms.recordings import frame_time
 from smoke_data.inference.card import Card
 
 pytestmark = pytest.mark.usefixtures("stand_in")
@@ -111,6 +113,7 @@ def test_a_toml_file_gives_masks_and_thresholds_and_what_is_masked_is_logged(cli
         ("[[camera]]\nsource = 'north'\nthreshold = 50", "from 0 to 1"),
         ("[[camera]]\nsource = ['rtsp://me:SECRET@127.0.0.1']", "must be text"),
         ("[[camera]]\nsource = 'rtsp://me:SECRET/x@127.0.0.1'", "%2F"),
+        ("[[camera]]\nsource = 'rtsp://me:P@SECRET#@127.0.0.1'", "%40"),
         ("[[camera]]\nsource = 'rtsp:/me:SECRET@127.0.0.1'", "does not exist"),
         ("webhook = 'ftp://SECRET@127.0.0.1'\n[[camera]]\nsource = 'north'", "webhook's address"),
         ("[[camera]]\nsource = 'north'", "too short for an alarm"),
@@ -135,3 +138,47 @@ def test_what_appears_once_and_then_stays_still_does_not_alarm():
     seen = [0] * 6 + [200] * 14
     pictures = [frame(n, *[LAKE] * (level > 0), level=level) for n, level in enumerate(seen)]
     assert alarm_frames(pictures, seconds=120, threshold=0.3) == []
+
+
+def test_an_address_in_the_models_place_is_not_shown(cli, tmp_path):
+    printed = cli.fails("watch", "rtsp://me:SECRET@127.0.0.1/a", "rtsp://127.0.0.1/b", "-o", tmp_path)
+    assert "model comes first" in printed and "SECRET" not in printed
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "2024-08-31T14:05:00+02:00",
+        "n_20240831T050500-0700",
+        "2024-08-31T12-05Z",
+        "202408311205Z",
+        "2024-08-31_14.05+0200",
+    ],
+)
+def test_a_name_gives_its_time_with_its_zone(name):
+    assert frame_time(Path(f"{name}.jpg")) == datetime(2024, 8, 31, 12, 5, tzinfo=UTC).timestamp()
+
+
+def test_cameras_inside_dated_folders_stay_apart(cli, tmp_path):
+    for day, part in ("2023-11-14/22", slice(5)), ("2023-11-15/00", slice(5, 10)):
+        for name, pictures in ("north", fire()), ("south", fire(10, 0, pan=600)), ("east", fire(10, 0, pan=900)):
+            write_frames(tmp_path / "in" / day / name, pictures[part], first=part.start)
+    assert cli("watch", "model", tmp_path / "in", "-o", tmp_path / "out")["cameras"] == 3
+    assert [(row["camera"], row["time"]) for row in lines(tmp_path / "out/alarms.jsonl")] == [("north", START + 360)]
+
+
+def test_on_duty_new_settings_do_not_bring_old_fires_back(cli, receiver, tmp_path):
+    command = "watch", "model", write_frames(tmp_path / "north", fire()), "-o", tmp_path / "out"
+    cli(*command, "--webhook", receiver.url)
+    assert cli(*command, "--webhook", receiver.url, "--threshold", 0.3)["already_scored"] == 10
+    assert len(receiver.accepted) == 1 and cli(*command, "--threshold", 0.4)["frames"] == 10
+
+
+def test_a_frame_from_the_future_or_a_damaged_state_hides_nothing(cli, tmp_path):
+    command = "watch", "model", write_frames(tmp_path / "north", fire()[:4]), "-o", tmp_path / "out"
+    write_frames(tmp_path / "north", [frame(99)], name=lambda _: "2099-01-01T00-00-01.png")
+    cli(*command)
+    write_frames(tmp_path / "north", fire()[4:], first=4)
+    assert cli(*command)["alarms"] == 1
+    next(tmp_path.glob("out/state/*")).write_text("")
+    assert [cli(*command)[key] for key in ("frames", "alarms")] == [11, 0]

@@ -43,3 +43,12 @@ def test_the_tiles_of_an_image_share_a_split(cli, aerial, tmp_path, split):
     for tile in manifest(tmp_path / "tiles"):
         splits[tile["source"]].add(tile["split"])
     assert all(len(own) == 1 for own in splits.values()) and set().union(*splits.values()) == {"train", "val", "test"}
+
+
+def test_blank_borders_are_left_out(cli, tmp_path):
+    picture = np.array(view(0, size=(200, 100)))
+    picture[:, 100:] = 0
+    put(tmp_path / "in/a.png", Image.fromarray(picture))
+    cli("import", tmp_path / "in", "-d", tmp_path / "large")
+    result = cli("tile", "-d", tmp_path / "large", "-o", tmp_path / "tiles", "--size", 100, "--overlap", 0)
+    assert (result["tiles"], result["blank"]) == (1, 1)

@@ -12,7 +12,7 @@ FIGURES = "ap50_95", "ap50", "ap75", "ap_small", "ap_medium"
 
 @pytest.fixture(scope="module")
 def coco(dataset, tmp_path_factory):
-    """The test annotations of a COCO release, noisy results for them, and pycocotools' scores."""
+    """The test annotations of a COCO release, noisy results for them, pycocotools' scores, and the release."""
     path = smoke_data.release(dataset, tmp_path_factory.mktemp("coco") / "r", format="coco").out
     truth, rng = COCO(path / "annotations/instances_test.json"), np.random.default_rng(0)
     results = [
@@ -27,12 +27,13 @@ def coco(dataset, tmp_path_factory):
     ]
     evaluation = COCOeval(truth, truth.loadRes([dict(result) for result in results]), "bbox")
     evaluation.evaluate(), evaluation.accumulate(), evaluation.summarize()
-    return truth.dataset, results, [None if value < 0 else pytest.approx(value) for value in evaluation.stats[:5]]
+    expected = [None if value < 0 else pytest.approx(value) for value in evaluation.stats[:5]]
+    return truth.dataset, results, expected, path
 
 
 @pytest.mark.parametrize("style", ["release", "annotations", "whole file", "names", "ultralytics"])
 def test_coco_results_score_as_in_pycocotools(cli, dataset, coco, tmp_path, style):
-    truth, results, expected = coco
+    truth, results, expected, release = coco
     names, options = {image["id"]: image["file_name"] for image in truth["images"]}, []
     if style in ("annotations", "whole file"):
         truth = truth | {"images": [image | {"id": 900 - image["id"]} for image in truth["images"]]}
@@ -45,6 +46,9 @@ def test_coco_results_score_as_in_pycocotools(cli, dataset, coco, tmp_path, styl
         results = [r | {"image_id": r["image_id"] + 1, "file_name": names[r["image_id"]]} for r in results]
     content = truth | {"annotations": results} if style == "whole file" else results
     (tmp_path / "r.json").write_text(json.dumps(content, indent=2), encoding="utf-8-sig")
+    if style == "release":
+        assert "their release" in cli.fails("evaluate", "-d", dataset, "--predictions", tmp_path / "r.json")
+        dataset = release
     scores = cli("evaluate", "-d", dataset, "--predictions", tmp_path / "r.json", *options)
     assert [scores[name] for name in FIGURES] == expected
     assert (scores["cameras_seen"], scores["fps"], scores["threshold_from"]) == (None, None, "default")
@@ -72,6 +76,6 @@ def test_a_runs_own_detections_score_as_the_run_does(cli, dataset, run, tmp_path
         ({"bbox": "wide"}, "neither COCO"),
     ],
 )
-def test_a_doubtful_file_is_refused(cli, dataset, coco, tmp_path, change, message):
+def test_a_doubtful_file_is_refused(cli, coco, tmp_path, change, message):
     (tmp_path / "r.json").write_text(json.dumps([*coco[1], coco[1][0] | change]))
-    assert message in cli.fails("evaluate", "-d", dataset, "--predictions", tmp_path / "r.json")
+    assert message in cli.fails("evaluate", "-d", coco[3], "--predictions", tmp_path / "r.json")

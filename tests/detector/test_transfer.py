@@ -49,7 +49,7 @@ def test_stages_are_released_deepest_first(dataset, run, quick, tmp_path, monkey
 def test_another_model_takes_the_layers_that_fit(cli, dataset, run, quick, tmp_path):
     options = {"preset": replace(quick, optimiser="sgd"), "budget": Budget(1)}
     smoke_data.train_detector(dataset, first := tmp_path / "first", model="yolov5s", **options)
-    smoke_data.train_detector(dataset, tmp_path / "next", model="meda-yolo", init=first, freeze=4, seed=1, **options)
+    smoke_data.train_detector(dataset, tmp_path / "next", model="yolov5s+se", init=first, freeze=3, seed=1, **options)
     name = "backbone.stages.2.1.merge.0.weight"
     assert torch.equal(weights(first)[name], weights(tmp_path / "next")[name])
     smoke_data.train_detector(dataset, tmp_path / "same", init=first, **options)
@@ -57,6 +57,7 @@ def test_another_model_takes_the_layers_that_fit(cli, dataset, run, quick, tmp_p
     command = "train-detector", "-d", dataset, "-o", tmp_path / "no"
     assert "shares no layer" in cli.fails(*command, "--init", run, "--model", "yolov5s")
     assert "random weights" in cli.fails(*command, "--from-scratch", "--freeze", 1)
+    assert "random weights" in cli.fails(*command, "--init", first, "--model", "uav-yolo", "--freeze", 1)
 
 
 def test_small_smoke_leaves_out_whole_images(cli, dataset, run, tmp_path):
@@ -78,7 +79,6 @@ def test_several_runs_are_drawn_together(cli, dataset, run, tmp_path, kind):
 
 
 def test_the_heat_is_on_the_plume(dataset, run):
-
     data, card = smoke_data.open_dataset(dataset), smoke_data.load_detector(run).card
     sample = next(sample for sample in data.real() if sample.source == "c1-16.jpg")
     heat = attention_map(load_network(run, card), card, read_image(data.path(sample)))

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from smoke_data.datasets.sample import Translation, boxes_hash
 from smoke_data.detector.models import find_model
 from smoke_data.reports.comparison import difference
 from smoke_data.workflows.experiments import EXPERIMENTS, Arm
+from smoke_data.workflows.jobs import run_all
 
 
 @pytest.fixture(scope="module")
@@ -77,5 +79,18 @@ def test_the_examples_of_extending_run_and_other_detectors_join_the_table(cli, d
     smoke_data.detect(run, [dataset / "images"], tmp_path, threshold=0).detections.rename(tmp_path / "=x.json")
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     rows = list(csv.DictReader((tmp_path / "study/results.csv").read_text().splitlines()))
-    assert [row["arm"] for row in rows] == ["yolov5s", "gated-yolo"] * 2 + ["'=x"]
+    assert [row["arm"] for row in rows] == ["yolov5s", "gated-yolo"] * 2 + ["'=x.json"]
     assert int(rows[1]["parameters"]) > int(rows[0]["parameters"]) and float(rows[4]["ap50"]) > 0.3
+
+
+def test_leakage_refuses_to_call_a_leaking_split_sound(cli, dataset, tmp_path):
+    with edit_dataset(shutil.copytree(dataset, tmp_path / "data")) as data:
+        for sample in data.real():
+            data.update(sample, group="one", captured=f"2024-01-1{sample.source[1]}T00:00:00")
+    assert "too few cameras" in cli.fails("experiment", "leakage", "-d", data.root, "-o", tmp_path / "out")
+
+
+def test_jobs_give_results_in_order_and_one_failure_ends_the_others():
+    assert run_all(abs, [-3, 2, -1], at_once=2) == [3, 2, 1]
+    with pytest.raises(ValueError, match="non-negative"):
+        run_all(time.sleep, [10**6, -1, 10**6], at_once=2)

@@ -1,0 +1,58 @@
+"""The papers' studies on the lookout frames, at a laptop's budget.
+
+    python benchmarks/studies.py augmentation --gan RUN --steps 600    on each camera fold
+    python benchmarks/studies.py leakage --gan RUN --steps 600
+    python benchmarks/studies.py eda-position --steps 500 --small-batches    on the random split, as in the paper
+
+Val is scored only at the end of a run, as that would otherwise take much of the time. A study that is stopped goes on.
+"""
+
+import argparse
+import statistics
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from cameras import HERE, prepare
+
+import smoke_data
+from smoke_data.datasets.manifest import edit_dataset
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("study")
+    parser.add_argument("--gan", type=Path, help="a generator that has seen no lookout frame")
+    parser.add_argument("--steps", type=int, required=True)
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--small-batches", action="store_true", help="8 crops of 192 by 160 px")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--folds", nargs="+")
+    parser.add_argument("--shared", type=Path, default=HERE.parents[1] / "shared")
+    parser.add_argument("--work", type=Path, default=HERE / "work/studies")
+    args = parser.parse_args()
+    recipe = smoke_data.Recipe(checks=1)
+    recipe = replace(recipe, batches=((8, 192, 160),)) if args.small_batches else recipe
+    folds = [f"by-camera-{letter}" for letter in "abc"] if args.study == "augmentation" else ["by-frame"]
+
+    scores = defaultdict(lambda: defaultdict(list))
+    for fold in args.folds or folds:
+        prepare(args.shared / "data/lookout", fold, dataset := args.work / "datasets" / fold)
+        if args.gan:
+            with edit_dataset(dataset) as data:
+                for sample in data.real():
+                    data.update(sample, season="spring-summer")
+            smoke_data.translate(dataset, args.gan, train_only=args.study == "augmentation")
+            print(smoke_data.filter_translations(dataset))
+        options = {"steps": args.steps, "seeds": args.seeds, "preset": recipe, "jobs": args.jobs}
+        result = smoke_data.experiment(args.study, dataset, args.work / args.study / fold, **options)
+        print(fold, result.table, sep="\n", flush=True)
+        for trial in result.trials:
+            scores[trial.arm][trial.seed].append(trial.scores["ap50"])
+    for arm, by_seed in scores.items():
+        means = list(map(statistics.fmean, by_seed.values()))
+        print(f"{arm}: AP50 {statistics.fmean(means):.3f} ± {statistics.stdev(means):.3f} over the folds")
+
+
+if __name__ == "__main__":
+    main()
