@@ -160,7 +160,7 @@ def test_a_name_gives_its_time_with_its_zone(name):
 
 
 def test_cameras_inside_dated_folders_stay_apart(cli, tmp_path):
-    for day, part in ("2023-11-14/22", slice(5)), ("2023-11-15/00", slice(5, 10)):
+    for day, part in ("2023-11-14/22", slice(0, 5)), ("2023-11-15/00", slice(5, 10)):
         for name, pictures in ("north", fire()), ("south", fire(10, 0, pan=600)), ("east", fire(10, 0, pan=900)):
             write_frames(tmp_path / "in" / day / name, pictures[part], first=part.start)
     assert cli("watch", "model", tmp_path / "in", "-o", tmp_path / "out")["cameras"] == 3
