@@ -54,8 +54,11 @@ def read_predictions(path: Path, dataset: Dataset, annotations: Path | None) -> 
             [results] = documents
             index = next(_documents(annotations)) if annotations else results if "images" in results else None
             found = _from_coco(results if isinstance(results, list) else results["annotations"], index, dataset)
-        classes = _spellings({row[5] for rows in found.values() for row in rows}, class_names(dataset.real()))
+        known = class_names(dataset.real())
+        classes = _spellings({row[5] for rows in found.values() for row in rows}, known)
         names = sorted(set(classes.values()))
+        if strangers := sorted(set(names) - set(known)):
+            say(f"{dataset.root} has no class {strangers[:5]}, only {known}. Those detections can only be false.")
         number = {label: names.index(name) for label, name in classes.items()}
         tables = {
             sample.id: _best_first(np.array([(*row[:5], number[row[5]]) for row in found[name]], float).reshape(-1, 6))
