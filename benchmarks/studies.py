@@ -2,7 +2,7 @@
 
     python benchmarks/studies.py augmentation --gan RUN --steps 500    on each camera fold
     python benchmarks/studies.py leakage --gan RUN --steps 400
-    python benchmarks/studies.py eda-position --steps 400 --tiny    on the random split, as in the paper
+    python benchmarks/studies.py eda-position --steps 6000    on the random split, as in the paper
 
 Val is scored only at the end of a run, as that would otherwise take much of the time. A study that is stopped goes on.
 """
@@ -10,36 +10,12 @@ Val is scored only at the end of a run, as that would otherwise take much of the
 import argparse
 import statistics
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 from cameras import HERE, prepare
 
 import smoke_data
-from smoke_data.datasets.images import read_image, write_image
 from smoke_data.datasets.manifest import edit_dataset
-from smoke_data.detector.recipes import MEDA
-from smoke_data.files import file_hash
-from smoke_data.inference.tiles import shrink
-
-TINY = replace(
-    MEDA, size=192, batches=((6, 192, 160),), rate=2e-3, schedule="cosine", averaging=0.05, lift_contrast=True
-)
-
-
-def shrunk(dataset: Path) -> Path:
-    """The same samples at TINY's size. Larger frames would get a closer look, which takes longer than the training."""
-    source, out = smoke_data.open_dataset(dataset), dataset.with_name(f"{dataset.name}-tiny")
-    with edit_dataset(out, create=True) as data:
-        data.info["split"] = source.info["split"]
-        for sample in source.real():
-            picture = shrink(read_image(source.path(sample)), TINY.size)
-            write_image(data.path(sample), picture)
-            (height, width, _), scale = picture.shape, picture.shape[1] / sample.width
-            boxes = tuple(replace(box, xyxy=tuple(scale * side for side in box.xyxy)) for box in sample.boxes)
-            sha256 = file_hash(data.path(sample))
-            data.samples[sample.id] = replace(sample, width=width, height=height, boxes=boxes, sha256=sha256)
-    return out
 
 
 def main() -> None:
@@ -48,21 +24,17 @@ def main() -> None:
     parser.add_argument("--gan", type=Path, help="a generator that has seen no lookout frame")
     parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument(
-        "--tiny", action="store_true", help="whole frames at 192 px, for networks that start from scratch"
-    )
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--folds", nargs="+")
     parser.add_argument("--shared", type=Path, default=HERE.parents[1] / "shared")
     parser.add_argument("--work", type=Path, default=HERE / "work/studies")
     args = parser.parse_args()
-    recipe = replace(TINY if args.tiny else smoke_data.Recipe(), checks=1)
+    recipe = smoke_data.Recipe(checks=1)
     folds = [f"by-camera-{letter}" for letter in "abc"] if args.study == "augmentation" else ["by-frame"]
 
     scores = defaultdict(lambda: defaultdict(list))
     for fold in args.folds or folds:
         prepare(args.shared / "data/lookout", fold, dataset := args.work / "datasets" / fold)
-        dataset = shrunk(dataset) if args.tiny else dataset
         if args.gan:
             with edit_dataset(dataset) as data:
                 for sample in data.real():
