@@ -49,6 +49,7 @@ def quantise(path: Path, pictures: Iterable[NDArray]) -> None:
             op_types_to_quantize=["Conv", "Relu", "Add", "Resize", "Concat", "MaxPool"],
             nodes_to_quantize=body,
             per_channel=True,
+            reduce_range=True,  # Full-range weights overflow on processors without VNNI.
             activation_type=quantization.QuantType.QUInt8,
         )
     finally:
