@@ -6,14 +6,14 @@ from torch import nn
 from torch.nn.functional import l1_loss
 
 from smoke_data.gan.losses import least_squares
-from smoke_data.gan.paper_networks import PatchDiscriminator, ResnetGenerator
+from smoke_data.gan.paper_networks import InstanceNorm, PatchDiscriminator, ResnetGenerator
 
 
 def plain(network: nn.Module) -> nn.Module:
     for layers in network.modules():
         for name, layer in layers.named_children():
-            if isinstance(layer, nn.GroupNorm):
-                setattr(layers, name, nn.InstanceNorm2d(layer.num_channels))
+            if isinstance(layer, InstanceNorm):
+                setattr(layers, name, nn.InstanceNorm2d(layers[int(name) - 1].out_channels))
     return network
 
 

@@ -3,15 +3,33 @@
 Layers are numbered as in the reference program's files, so that those load as they are.
 """
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from smoke_data.gan.backbone import View
 
 
+class InstanceNorm(nn.Module):
+    """nn.InstanceNorm2d would undo the channels-last layout."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not features.is_cpu:
+            return functional.group_norm(features, features.shape[1])
+        # Batch norm of one image is the same thing, and on a CPU its backward pass is many times faster.
+        if len(features) > 1:
+            return torch.cat([self(image) for image in features.split(1)])
+        return functional.batch_norm(features, None, None, training=True)
+
+
+class Mirror(nn.ReflectionPad2d):
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.autocast(features.device.type, enabled=False):  # which would copy to fp32 and back
+            return super().forward(features)
+
+
 def normalised(convolution: nn.Conv2d | nn.ConvTranspose2d) -> list[nn.Module]:
-    # One group a channel is instance norm, but unlike nn.InstanceNorm2d it keeps the channels-last layout.
-    width = convolution.out_channels
-    return [convolution, nn.GroupNorm(width, width, affine=False)]
+    return [convolution, InstanceNorm()]
 
 
 def draw_weights(network: nn.Module) -> None:
@@ -22,8 +40,8 @@ def draw_weights(network: nn.Module) -> None:
 class ResidualBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        first, second = ([nn.ReflectionPad2d(1), *normalised(nn.Conv2d(width, width, 3))] for _ in range(2))
-        self.conv_block = nn.Sequential(*first, nn.ReLU(), *second)
+        first, second = ([Mirror(1), *normalised(nn.Conv2d(width, width, 3))] for _ in range(2))
+        self.conv_block = nn.Sequential(*first, nn.ReLU(True), *second)
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.conv_block(features)
@@ -34,13 +52,16 @@ class ResnetGenerator(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        layers = [nn.ReflectionPad2d(3), *normalised(nn.Conv2d(3, 64, 7)), nn.ReLU()]
+        layers = [Mirror(3), *normalised(nn.Conv2d(3, 64, 7)), nn.ReLU(True)]
         for width in (64, 128):
-            layers += [*normalised(nn.Conv2d(width, 2 * width, 3, stride=2, padding=1)), nn.ReLU()]
+            layers += [*normalised(nn.Conv2d(width, 2 * width, 3, stride=2, padding=1)), nn.ReLU(True)]
         layers += [ResidualBlock(256) for _ in range(9)]
         for width in (128, 64):
-            layers += [*normalised(nn.ConvTranspose2d(2 * width, width, 3, 2, padding=1, output_padding=1)), nn.ReLU()]
-        self.model = nn.Sequential(*layers, nn.ReflectionPad2d(3), nn.Conv2d(64, 3, 7), nn.Tanh())
+            layers += [
+                *normalised(nn.ConvTranspose2d(2 * width, width, 3, 2, padding=1, output_padding=1)),
+                nn.ReLU(True),
+            ]
+        self.model = nn.Sequential(*layers, Mirror(3), nn.Conv2d(64, 3, 7), nn.Tanh())
         draw_weights(self)
 
     def forward(self, images: Tensor) -> Tensor:

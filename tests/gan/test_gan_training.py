@@ -15,7 +15,7 @@ from smoke_data.gan.fast_networks import FastGenerator
 from smoke_data.gan.learner import Learner
 from smoke_data.gan.losses import plume_loss
 from smoke_data.gan.monitor import kid
-from smoke_data.gan.paper_networks import PatchDiscriminator, ResnetGenerator
+from smoke_data.gan.paper_networks import InstanceNorm, PatchDiscriminator, ResnetGenerator
 from smoke_data.training import runs
 
 QUICK = ("--from-scratch", "--steps", 1)
@@ -29,6 +29,15 @@ def test_the_papers_networks_have_its_sizes():
     assert sum(p.numel() for p in ResnetGenerator().parameters()) == 11_378_179
     assert sum(p.numel() for p in PatchDiscriminator().parameters()) == 2_764_737
     assert PatchDiscriminator()([torch.zeros(1, 3, 256, 256)])[0].shape == (1, 1, 30, 30)
+
+
+def test_instance_norm_and_its_gradient_equal_torchs():
+    torch.manual_seed(0)
+    features, onward = torch.randn(3, 4, 6, 5).to(memory_format=torch.channels_last), torch.randn(3, 4, 6, 5)
+    ours, theirs = (
+        torch.autograd.functional.vjp(norm, features, onward) for norm in (InstanceNorm(), torch.nn.InstanceNorm2d(4))
+    )
+    torch.testing.assert_close(ours, theirs)
 
 
 def test_it_learns_which_way_each_season_lies(translated, gan):

@@ -57,7 +57,7 @@ def one_image(picture, folder, boxed=False):
 def test_reference_files_give_the_papers_own_output(cli, reference_files, tmp_path, monkeypatch):
     monkeypatch.setenv("SMOKE_DATA_FP32", "1")
     dataset = one_image(landscape(0, "spring-summer")[40:104, :96], tmp_path)
-    cli("translate", "-d", dataset, "--gan", reference_files)
+    cli("translate", "-d", dataset, "--gan", reference_files, "--device", "cpu")
     given = torch.tensor(pixels(dataset, real(dataset)[0])).float().permute(2, 0, 1)[None] / 127.5 - 1
     expected = by_the_description(torch.load(reference_files / "latest_net_G_A.pth"), given)
     save(127.5 * (expected[0].permute(1, 2, 0).numpy() + 1), tmp_path / "expected.jpg", quality=95)
