@@ -7,6 +7,7 @@ MOST_CANDIDATES = 3000
 MOST_DETECTIONS = 100
 SAME_PLUME_IOU = 0.35
 VOTING_IOU = 0.5
+SCORE_DIGITS = 5
 
 
 def areas(boxes: NDArray) -> NDArray:
@@ -25,14 +26,15 @@ def pairwise_iou(first: NDArray, second: NDArray) -> NDArray:
     return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
 
 
-def merge_candidates(rows: NDArray) -> NDArray:
+def merge_candidates(rows: NDArray, least: float) -> NDArray:
     """Non-maximum suppression with box voting, on rows of xyxy, score and class. Returns the best first.
 
     Smoke has no sharp outline, so the mean of the boxes that agree is better placed than the best one alone.
+    A candidate that scores under `least` only votes.
     """
     rows = rows[np.argsort(-rows[:, 4], kind="stable")[:MOST_CANDIDATES]]
     kept: list[list[float]] = []
-    while len(rows) and len(kept) < MOST_DETECTIONS:
+    while len(rows) and rows[0, 4].round(SCORE_DIGITS) >= least and len(kept) < MOST_DETECTIONS:
         overlap = pairwise_iou(rows[:1], rows)[0] * (rows[:, 5] == rows[0, 5])
         overlap[0] = 1
         votes = (overlap > VOTING_IOU) * rows[:, 4] ** 2

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoke_data.datasets.images import Picture
-from smoke_data.inference.boxes import areas, merge_candidates
+from smoke_data.inference.boxes import SCORE_DIGITS, areas, merge_candidates
 from smoke_data.inference.card import Card
 from smoke_data.inference.contrast import lift_contrast
 from smoke_data.inference.tiles import OVERLAP, TILE, pad, shrink, spans
@@ -41,12 +41,11 @@ class Detector:
         threshold = self.card.threshold if threshold is None else threshold
         return [
             Detection(self.card.classes[int(label)], score, (x0, y0, x1, y1))
-            for x0, y0, x1, y1, score, label in self.rows(picture).tolist()
-            if score >= threshold
+            for x0, y0, x1, y1, score, label in self.rows(picture, threshold).tolist()
         ]
 
-    def rows(self, picture: Picture) -> NDArray:
-        """Every detection, however weak, as rows of xyxy, score and class."""
+    def rows(self, picture: Picture, threshold: float = 0) -> NDArray:
+        """The same as rows of xyxy, score and class."""
         size, (height, width) = self.card.size, picture.shape[:2]
         rows = self._look(picture, size)
         if (scaled := min(size, max(height, width))) > TILE:  # a tile may be too small to hold a plume whole
@@ -57,8 +56,8 @@ class Detector:
             close = self._look(picture, CLOSEST * size)
             rows = np.vstack([rows, close[areas(close) < (SMALL_PLUME * max(height, width) / size) ** 2]])
         rows[:, :4] = rows[:, :4].clip(0, [width, height] * 2)
-        rows = merge_candidates(rows[areas(rows) >= 1])
-        return np.column_stack([rows[:, :4].round(2), rows[:, 4:].round(5)])
+        rows = merge_candidates(rows[areas(rows) >= 1], threshold)
+        return np.column_stack([rows[:, :4].round(2), rows[:, 4:].round(SCORE_DIGITS)])
 
     def _look(self, picture: Picture, long_side: int) -> NDArray:
         """The candidates at one scale, in the picture's own pixels."""
