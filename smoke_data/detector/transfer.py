@@ -1,5 +1,6 @@
 """Where a network's weights start, and which of its layers learn."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,10 +18,13 @@ from smoke_data.progress import say
 
 def inherit(network: Network, card: Card, folder: Path, theirs: Card, recipe: Recipe) -> Card:
     """Start from another run's weights: all of them, or with other classes or another model, those that fit."""
-    own, weights = network.state_dict(), load_network(folder, theirs).state_dict()
+    ancestor = load_network(folder, theirs)
+    own, weights = network.state_dict(), ancestor.state_dict()
     if (theirs.model, theirs.classes) == (card.model, card.classes):
         network.load_state_dict(weights)
         return replace(card, threshold=theirs.threshold, threshold_from="init")
+    added_levels = len(network.head.strides) - len(ancestor.head.strides)
+    weights = {renumbered(name, added_levels): value for name, value in weights.items()}
     fitting = {name: value for name, value in weights.items() if name in own and own[name].shape == value.shape}
     if next(iter(own)) not in fitting:
         raise SmokeDataError(f"{folder} is a {theirs.model}, which shares no layer with {card.model}. Drop --model.")
@@ -32,6 +36,11 @@ def inherit(network: Network, card: Card, folder: Path, theirs: Card, recipe: Re
     say(f"{share:.0%} of the weights come from {folder}. The rest start anew.")
     network.load_state_dict(taken, strict=False)
     return card
+
+
+def renumbered(name: str, added_levels: int) -> str:
+    """A neck counts its levels from the finest, so a finer one moves the others along."""
+    return re.sub(r"^(neck\.\w+)\.(\d+)", lambda part: f"{part[1]}.{int(part[2]) + added_levels}", name)
 
 
 def frozen_stages(recipe: Recipe, progress: float) -> int:
