@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from smoke_data.datasets.sample import SEASONS, SPLITS, Sample, Split
+from smoke_data.datasets.sample import LARGE_PLUME, SEASONS, SMALL_PLUME, SPLITS, Sample, Split
 
-SMALL_PLUME, LARGE_PLUME = 32, 96  # COCO's limits, in pixels a side
 # For each kind of image: what a wrong share of it costs, and what it costs when a split has none.
 KINDS = {
     "all": (1.0, 100.0),

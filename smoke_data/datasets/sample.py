@@ -12,6 +12,7 @@ Season = Literal["spring-summer", "autumn-winter"]
 Split = Literal["train", "val", "test"]
 SEASONS: tuple[Season, Season] = ("spring-summer", "autumn-winter")
 SPLITS: tuple[Split, Split, Split] = ("train", "val", "test")
+SMALL_PLUME, LARGE_PLUME = 32, 96  # COCO's limits, in pixels a side
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from smoke_data.inference.boxes import areas
 from smoke_data.inference.metrics import COCO_SIZES, Outcomes, Scores, share
 
 RESAMPLINGS = 300
-PLUME_SIZES = {"under 32 px": (0, 32), "32 to 96 px": (32, 96), "96 px and over": (96, np.inf)}
+PLUME_SIZES = dict(zip(["under 32 px", "32 to 96 px", "96 px and over"], COCO_SIZES.values(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def per_camera(outcomes: Outcomes, threshold: float) -> dict[str, Scores]:
 
 
 def per_size(outcomes: Outcomes, threshold: float) -> dict[str, SizeScores]:
-    sizes, firing = np.sqrt(areas(outcomes.truth.xyxy)), outcomes.found.score >= threshold
+    sizes, firing = areas(outcomes.truth.xyxy), outcomes.found.score >= threshold
     tight, loose = (
         np.isin(np.arange(len(sizes)), taken[firing]) for taken in (outcomes.taken[0], outcomes.loosely_taken)
     )

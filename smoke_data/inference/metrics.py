@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smoke_data.datasets.sample import Sample
+from smoke_data.datasets.sample import LARGE_PLUME, SMALL_PLUME, Sample
 from smoke_data.inference.boxes import areas
 from smoke_data.inference.matching import (
     COCO_IOUS,
@@ -20,7 +20,11 @@ from smoke_data.inference.matching import (
 )
 
 COCO_RECALLS = np.linspace(0, 1, 101)
-COCO_SIZES = {"ap_small": (0, 32**2), "ap_medium": (32**2, 96**2), "ap_large": (96**2, np.inf)}
+COCO_SIZES = {
+    "ap_small": (0, SMALL_PLUME**2),
+    "ap_medium": (SMALL_PLUME**2, LARGE_PLUME**2),
+    "ap_large": (LARGE_PLUME**2, np.inf),
+}
 
 
 @dataclass(frozen=True)

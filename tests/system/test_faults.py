@@ -1,4 +1,4 @@
-"""Set FAULT_ROUNDS for more moments than one of each fault."""
+"""Set FAULT_ROUNDS for more moments than one of each fault, and for the slow commands too."""
 
 import json
 import os
@@ -28,10 +28,14 @@ COMMANDS = [
     "evaluate run -d data",
     "detect run labelled -o found --draw",
     "replay run videos/0.mp4 -o replayed --every 1 --ignitions fires.csv",
+    "false-alarms alarms -d data",
     "build recipe.toml",
 ]
+SLOW = ["export run -o model", "experiment leakage -d wide -o study --steps 1 --from-scratch --device cpu"]
+ALARM = {"id": "a", "camera": "north", "false": True, "others": 0, "frame": "0.jpg"}
 RECIPE = "[[import]]\npaths = 'labelled'\n[split]\nby = 'image'\nratio = '3:1:1'"
 TIMED = {"log.jsonl", "result.json", "curves.png", "scores.json", "report.html", "build.json"}
+TIMED |= {"results.md", "results.csv", "results.png"}
 
 
 def contents(folder):
@@ -50,11 +54,14 @@ def assert_whole(folder):
     assert not (folder / "release").exists() or not smoke_data.verify(folder / "release").failed
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
-def test_a_fault_at_any_moment_loses_nothing_and_the_command_then_finishes(inputs, tmp_path, command):
+@pytest.mark.parametrize("command", COMMANDS + SLOW * ("FAULT_ROUNDS" in os.environ), ids=lambda c: c.split()[0])
+def test_a_fault_at_any_moment_loses_nothing_and_the_command_then_finishes(inputs, rendered, tmp_path, command):
     def anew():
         shutil.rmtree(folder := tmp_path / "work", ignore_errors=True)
         shutil.copytree(inputs, folder)
+        if "wide" in command:
+            shutil.copytree(rendered, folder / "wide")
+        (shutil.copytree(folder / "winter", folder / "alarms") / "alarms.jsonl").write_text(json.dumps(ALARM) + "\n")
         (folder / "recipe.toml").write_text(RECIPE)
         (folder / "fires.csv").write_text("sequence,ignition\n0.mp4,1")
         return folder

@@ -18,6 +18,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 def small_demo(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(demo, "CAMERAS", 6)
+        patch.setattr("torch.cuda.is_available", lambda: False)  # A GPU does not repeat to the last bit.
         patch.setattr(scenery, "SECONDS", 7)
         return smoke_data.demo(folder, gan_steps=25, detector_steps=3)
 
