@@ -55,8 +55,9 @@ def learn(name, classes, pictures, targets, steps):
 
 
 def assert_finds(network, pictures, targets):
-    """The last picture is smoke-free."""
-    output = torch.from_numpy(TorchRuntime(network, CPU)(pictures))
+    """The last picture is smoke-free. Batch norm stays in training mode: a few cells give it no usable average."""
+    found = network(torch.from_numpy(pictures))
+    output = torch.cat([found.boxes, network.head.scores(found.logits)], dim=-1)
     for image, label, *box in targets:
         best = output[image, output[image, :, 4:].amax(1).argmax()]
         assert box_iou(best[None, :4], torch.tensor([box])) > 0.5
