@@ -1,5 +1,6 @@
 """The `smoke-data` program."""
 
+import os
 from typing import Any
 
 import click
@@ -42,5 +43,7 @@ class Program(click.Group):
 @click.pass_context
 def main(context: click.Context) -> None:
     """From wildfire video to a trustworthy smoke dataset and a detector. Start with: smoke-data demo"""
+    # torch's threads spin while they wait for each other, which is ruinous when another program needs a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     if ranks.COUNT > 1 and context.invoked_subcommand not in SHARED_AMONG_RANKS:
         raise click.ClickException(f"torchrun runs only {', '.join(SHARED_AMONG_RANKS)}. Run this one without it.")
