@@ -163,7 +163,8 @@ class Watch:
                 self.count(alarms=1)
                 if self.courier:
                     self.courier.send(row)
-                say(f"ALARM {alarm.id}: {alarm.label} {alarm.score:.2f} at {name}. See {row['marked']}")
+                marked = self.store.folder / row["marked"]
+                say(f"ALARM {alarm.id}: {alarm.label} {alarm.score:.2f} at {name}. See {marked}")
         scored = lookout.frames - before
         self.count(frames=scored, repeated_frames=1 - scored, dropped_frames=shot.dropped)
         self.report(name, lookout.view.state, f"at {shot.source}")

@@ -57,10 +57,8 @@ class ResnetGenerator(nn.Module):
             layers += [*normalised(nn.Conv2d(width, 2 * width, 3, stride=2, padding=1)), nn.ReLU(True)]
         layers += [ResidualBlock(256) for _ in range(9)]
         for width in (128, 64):
-            layers += [
-                *normalised(nn.ConvTranspose2d(2 * width, width, 3, 2, padding=1, output_padding=1)),
-                nn.ReLU(True),
-            ]
+            doubling = nn.ConvTranspose2d(2 * width, width, 3, 2, padding=1, output_padding=1)
+            layers += [*normalised(doubling), nn.ReLU(True)]
         self.model = nn.Sequential(*layers, Mirror(3), nn.Conv2d(64, 3, 7), nn.Tanh())
         draw_weights(self)
 

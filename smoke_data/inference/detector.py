@@ -45,7 +45,7 @@ class Detector:
         ]
 
     def rows(self, picture: Picture, threshold: float = 0) -> NDArray:
-        """The same as rows of xyxy, score and class."""
+        """The detections that score at least `threshold`, as rows of xyxy, score and class."""
         size, (height, width) = self.card.size, picture.shape[:2]
         rows = self._look(picture, size)
         if (scaled := min(size, max(height, width))) > TILE:  # a tile may be too small to hold a plume whole
