@@ -2,7 +2,7 @@
 
     python benchmarks/studies.py augmentation --gan RUN --steps 500    on each camera fold
     python benchmarks/studies.py leakage --gan RUN --steps 400
-    python benchmarks/studies.py eda-position --steps 6000    on the random split, as in the paper
+    python benchmarks/studies.py eda-position --steps 1500    on the random split, as in the paper
 
 Val is scored only at the end of a run, as that would otherwise take much of the time. A study that is stopped goes on.
 """
