@@ -53,7 +53,7 @@ def history_grey(picture: Picture, long_side: int) -> NDArray:
 
 
 def encode_change(grey_levels: NDArray) -> NDArray:
-    return (grey_levels * STEPS_A_LEVEL + (UNCHANGED + 0.5)).clip(0, 255).astype(np.uint8)
+    return cv2.addWeighted(grey_levels, STEPS_A_LEVEL, grey_levels, 0, UNCHANGED, dtype=cv2.CV_8U)
 
 
 def decode_change(maps: NDArray) -> NDArray:

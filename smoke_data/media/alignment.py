@@ -1,5 +1,6 @@
 """Laying an earlier frame over a later one of the same view, so that only what has changed in the scene differs."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,16 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 LEAST_LIKENESS = 0.4  # the correlation of two frames' edges, once they are aligned
-EDGE_POINTS = 2000
+EDGE_POINTS, EXPOSURE_POINTS = 2000, 2000
+SEARCHED_SIDE = 320  # A larger frame is searched at this size first, as the search is too coarse for its pixels.
 SEARCH_SIZE = 128, 96
 SEARCH_WINDOW = cv2.createHanningWindow(SEARCH_SIZE, cv2.CV_32F)
+SMOOTHING = cv2.getGaussianKernel(3, 0)
 LIGHT_CELL, LIGHT_CELLS = 8, 9  # Light is matched over 9 by 9 cells of 8 px, which a young plume does not fill.
 
 
 def fine_detail(grey: NDArray) -> NDArray:
     """The edges, without the light that falls on them."""
-    smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)
-    return smooth - cv2.blur(smooth, (9, 9))
+    smooth = cv2.sepFilter2D(grey, cv2.CV_32F, SMOOTHING, SMOOTHING)
+    smooth -= cv2.blur(smooth, (9, 9))
+    return smooth
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,10 @@ class Reference:
     def shift_of(self, earlier: NDArray) -> NDArray | None:
         """How far right and down the scene lies in `earlier`, or None if that is another view."""
         detail = fine_detail(earlier)
+        if smaller := self._smaller:
+            size = smaller.grey.shape[::-1]
+            rough = smaller.shift_of(cv2.resize(earlier, size, interpolation=cv2.INTER_AREA))
+            return None if rough is None else self._refine(detail, rough * self.grey.shape[::-1] / size)[0]
         # Drifting cloud can mislead the coarse search, and most masts stand still, so that is tried first.
         shift, likeness = self._refine(detail, np.zeros(2))
         if likeness < 0.9:
@@ -42,15 +50,19 @@ class Reference:
 
     def change_since(self, earlier: NDArray, shift: NDArray) -> NDArray:
         """(height, width) float32: the grey levels by which each place has brightened, beyond exposure and light."""
-        now, size = self.grey.astype(np.float32), self.grey.shape[::-1]
-        matrix = np.column_stack([np.eye(2), -shift])
-        before = cv2.warpAffine(
-            earlier.astype(np.float32), matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
-        )
-        # What has only just come into view has not changed.
-        was_in_view = cv2.warpAffine(np.ones(earlier.shape, np.uint8), matrix, size, flags=cv2.INTER_NEAREST)
-        change = (now - match_exposure(before, now, was_in_view)) * was_in_view
-        return without_aliasing(change - wide_median(change), shift)
+        whole = shift.round().astype(int)
+        here, there = shared_part(self.grey.shape, whole), shared_part(self.grey.shape, -whole)
+        now, before = self.grey[here], moved_by_fraction(earlier, shift - whole)[there]
+        change = np.zeros(self.grey.shape, np.float32)  # What has only just come into view has not changed.
+        np.subtract(now, match_exposure(before, now), out=change[here])
+        change -= wide_median(change)
+        return without_aliasing(change, shift)
+
+    @cached_property
+    def _smaller(self) -> "Reference | None":
+        factor = math.ceil(max(self.grey.shape) / SEARCHED_SIDE)
+        size = [max(1, side // factor) for side in self.grey.shape[::-1]]
+        return Reference(cv2.resize(self.grey, size, interpolation=cv2.INTER_AREA)) if factor > 1 else None
 
     @cached_property
     def _detail(self) -> NDArray:
@@ -59,11 +71,12 @@ class Reference:
     @cached_property
     def _edges(self) -> tuple[NDArray, NDArray, NDArray]:
         """Points on edges all over the frame: their places (N, 2), their values (N,), and the slopes there (N, 2)."""
-        slopes = np.dstack([cv2.Sobel(self._detail, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1))])
         step = max(1, round((self.grey.size / EDGE_POINTS / 4) ** 0.5))
-        strength = np.abs(slopes[::step, ::step]).sum(axis=2)
-        rows, columns = (step * axis for axis in np.nonzero(strength >= np.quantile(strength, 0.75)))
-        return np.column_stack([columns, rows]), self._detail[rows, columns], slopes[rows, columns]
+        across, down = (cv2.Sobel(self._detail, -1, *order, scale=1 / 8)[::step, ::step] for order in ((1, 0), (0, 1)))
+        strength = np.abs(across) + np.abs(down)
+        is_edge = strength >= np.quantile(strength, 0.75)
+        places = step * np.argwhere(is_edge)[:, ::-1]
+        return places, self._detail[::step, ::step][is_edge], np.column_stack([across[is_edge], down[is_edge]])
 
     def _refine(self, detail: NDArray, shift: NDArray) -> tuple[NDArray, float]:
         """Lucas and Kanade's steps from a shift that is nearly right. Returns it, and how alike the edges then are."""
@@ -80,21 +93,37 @@ class Reference:
         return shift, float(evenness @ (values * found) / max(spread, 1e-6))
 
 
+def shared_part(shape: tuple[int, ...], shift: NDArray) -> tuple[slice, ...]:
+    """The rows and columns of a frame that another shows too, where the scene lies `shift` further right and down."""
+    return tuple(slice(max(0, -by), side - max(0, by)) for side, by in zip(shape, shift[::-1], strict=True))
+
+
+def moved_by_fraction(grey: NDArray, fraction: NDArray) -> NDArray:
+    """float32: the values up to half a pixel further right and down, by cubic convolution (Keys, 1981)."""
+    distance = np.abs(np.arange(-2, 3) - fraction[:, None]).clip(max=2)
+    near, far = np.polyval([1.25, -2.25, 0, 1], distance), np.polyval([-0.75, 3.75, -6, 3], distance)
+    across, down = np.where(distance < 1, near, far)
+    return cv2.sepFilter2D(grey, cv2.CV_32F, across, down, borderType=cv2.BORDER_REPLICATE)
+
+
 def without_aliasing(change: NDArray, shift: NDArray) -> NDArray:
     """A shift by part of a pixel leaves speckle on fine texture. A steady camera's change stays sharp."""
     fraction = float(np.abs(shift - shift.round()).max())
     share = min((fraction - 0.1) / 0.2, 1)
-    return change + share * (cv2.GaussianBlur(change, (0, 0), 0.8) - change) if share > 0 else change
+    if share <= 0:
+        return change
+    return cv2.addWeighted(change, 1 - share, cv2.GaussianBlur(change, (5, 5), 0.8), share, 0)
 
 
-def match_exposure(before: NDArray, now: NDArray, mask: NDArray) -> NDArray:
-    """`before` through the tone curve, a parabola, that brings most of what is in `mask` nearest to `now`."""
-    given, wanted = before[::6, ::6].ravel() / 255, now[::6, ::6].ravel()
-    powers = np.vander(given.astype(float), 3)
-    weights = counted = mask[::6, ::6].ravel()
+def match_exposure(before: NDArray, now: NDArray) -> NDArray:
+    """`before` through the tone curve, a parabola, that brings most of it nearest to `now`."""
+    step = max(1, round((now.size / EXPOSURE_POINTS) ** 0.5))
+    given, wanted = before[::step, ::step].ravel().astype(float) / 255, now[::step, ::step].ravel()
+    powers, weights = np.stack([given**2, given, np.ones_like(given)]), np.ones_like(given)
     for _ in range(3):
-        curve = np.linalg.lstsq(powers * weights[:, None], wanted * weights)[0]
-        weights = counted / np.sqrt(1 + np.abs(powers @ curve - wanted))
+        weighted = powers * weights
+        curve = np.linalg.solve(weighted @ powers.T + 1e-9 * np.eye(3), weighted @ wanted)
+        weights = 1 / (1 + np.abs(curve @ powers - wanted))
     square, gain, offset = (curve / [255**2, 255, 1]).tolist()
     return (square * before + gain) * before + offset
 

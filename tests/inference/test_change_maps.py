@@ -6,6 +6,7 @@ import pytest
 
 import smoke_data
 from smoke_data.inference.history import LAGS, Earlier, FrameMemory, Past, SampleHistory, decode_change, history_grey
+from smoke_data.media.alignment import Reference
 from smoke_data.media.images import write_image
 from smoke_data.rendering.scenery import HEIGHT, WIDTH, Scene
 
@@ -26,6 +27,14 @@ def test_a_faint_patch_is_all_that_shows_through_sway_and_a_change_of_exposure(s
     assert change[76:82, 101:107].mean() == pytest.approx(10, abs=1.5)
     change[73:85, 98:110] = 0
     assert np.quantile(np.abs(change[6:-6, 6:-6]), 0.99) < 3
+
+
+@pytest.mark.parametrize("sway", [(3.3, -1.6), (6, 3), (11, -7), (30, 4)])
+def test_a_large_frame_keeps_its_history_however_far_the_mast_sways(sway):
+    grain = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 120, (540, 960), np.uint8), (0, 0), 1)
+    now = cv2.resize(LAND[..., 1], (960, 540)) // 2 + grain
+    before = cv2.warpAffine(now, np.c_[np.eye(2), sway], (960, 540), None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+    assert Reference(now).shift_of(before) == pytest.approx(sway, abs=0.1)
 
 
 def test_another_view_or_a_camera_that_has_turned_gives_no_history():
