@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoke_data.core import ranks
-from smoke_data.core.boxes import Detections
+from smoke_data.core.boxes import Detections, areas
 from smoke_data.detector.augment.colour import jitter_colour, jitter_hsv, jitter_tone
-from smoke_data.detector.augment.frames import Frames
+from smoke_data.detector.augment.frames import Frames, TrainingFrame
 from smoke_data.detector.augment.geometry import choose_crop, move_boxes, move_terrain, warp
 from smoke_data.detector.augment.mixing import Example, mix_up, mosaic
 from smoke_data.detector.augment.sheets import layout_at
@@ -22,6 +22,7 @@ from smoke_data.rendering.terrain import Terrain
 
 # The share of near views that get no plume. Unless wide land is often bare, a network takes all of it for thin smoke.
 BARE_LAND = 0.5
+SIDE_FOR_A_DRAW = 128  # in pixels
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,7 @@ class Batches:
 
     def crop(self, shape: NDArray, rng: np.random.Generator) -> Example:
         if self.frames.has_boxes and rng.random() < self.hyperparameters.on_plume:
-            frame = self.frames.draw(rng, "boxes")
-            focus = rng.choice(frame.boxes.xyxy)
+            frame, focus = self.choose_plume(shape, rng)
         else:
             frame, focus = self.frames.draw(rng), None
         matrix = choose_crop(frame, shape, focus, self.hyperparameters, rng)
@@ -68,6 +68,13 @@ class Batches:
         boxes = self.add_clouds_and_plumes(picture, boxes, move_terrain(frame.terrain, matrix), rng)
         self.add_foreground(picture, boxes, rng)
         return Example(jitter_colour(picture, self.hyperparameters.colour, rng), boxes)
+
+    def choose_plume(self, shape: NDArray, rng: np.random.Generator) -> tuple[TrainingFrame, NDArray]:
+        """Only a large crop can show a large plume at its own size, so it takes the largest of several."""
+        frames = [self.frames.draw(rng, "boxes") for _ in range(max(1, shape.min() // SIDE_FOR_A_DRAW))]
+        plumes = np.array([rng.choice(frame.boxes.xyxy) for frame in frames])
+        largest = areas(plumes).argmax()
+        return frames[largest], plumes[largest]
 
     def add_clouds_and_plumes(
         self, picture: Picture, boxes: Detections, terrain: Terrain, rng: np.random.Generator
