@@ -15,9 +15,9 @@ from smoke_data.inference.detector import Detector
 from smoke_data.inference.samples import search_samples
 
 SECONDS_APART = 45  # Frames closer than this show much the same, and the time is better spent on more hours.
-SHORTEST_STRETCH, LONGEST_STRETCH = 5, 30  # in frames
+SHORTEST_STRETCH, LONGEST_STRETCH = 5, 45  # in frames
 LOWEST, HIGHEST = 0.25, 0.9  # A threshold outside these is a fault of the footage.
-LOWEST_ESTIMATE = 0.5  # Even odds. A few calm hours say nothing of the cloud and low sun that the next day brings.
+LOWEST_ESTIMATE = 0.42  # A few calm hours say nothing of the cloud and low sun that the next day brings.
 
 Stretch = list[tuple[float, Sample]]  # one camera's smoke-free frames in a row, with their times
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from smoke_data.core.boxes import Detections, in_one_place, pairwise_iou
 from smoke_data.core.errors import SmokeDataError
+from smoke_data.inference.usual_scores import UsualScores
 
 WEAKEST_SIGHTING = 0.1
 MOST_SIGHTINGS = 30  # in a frame
@@ -77,6 +78,7 @@ def lasts(sightings: list[Sighting], seconds: float, frames: int) -> bool:
 class Tracker:
     tracks: list[Track] = field(default_factory=list)
     started: int = 0
+    usual: UsualScores = field(default_factory=UsualScores)
 
     def update(self, found: Detections, time: float, rule: Rule, has_history: bool) -> list[tuple[Track, float]]:
         """Take a frame's detections, best first. Returns the tracks that are in it, each with its strength."""
@@ -84,6 +86,9 @@ class Tracker:
             track for track in self.tracks if track.missed < FORGET_FRAMES or time - track.last_seen <= FORGET_SECONDS
         ]
         found = found[found.score >= WEAKEST_SIGHTING][:MOST_SIGHTINGS]
+        if has_history:  # Then the camera is fixed, and a place in the frame is one in the view.
+            found = self.usual.discount(found, time)
+            found = found[found.score >= WEAKEST_SIGHTING]
         scores = self._continue_tracks(found, time)
         frames = rule.frames(has_history)
         for track in self.tracks:
