@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from smoke_data.detector.network.models import Network
 from smoke_data.detector.network.motion import MotionNetwork
 from smoke_data.detector.saved import Predictor
-from smoke_data.inference.history import LAGS
+from smoke_data.inference.motion_input import CHANNELS
 from smoke_data.inference.runtimes import library
 from smoke_data.inference.tiles import STRIDE
 
@@ -22,7 +22,7 @@ def write_onnx(network: Network | MotionNetwork, path: Path) -> None:
     """The graph takes one picture of any size that the strides divide."""
     onnx, _ = library("onnx", "onnx"), library("onnxscript", "onnx")
     predictor = Predictor(network).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    step, channels = (STRIDE // 2, 3 + len(LAGS)) if isinstance(network, MotionNetwork) else (STRIDE, 3)
+    step, channels = (STRIDE // 2, CHANNELS) if isinstance(network, MotionNetwork) else (STRIDE, 3)
     sides = {1: step * torch.export.Dim("rows", min=2), 2: step * torch.export.Dim("columns", min=2)}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

@@ -11,7 +11,7 @@ from smoke_data.detector.augment.moving import HardPlace, MovingBatches
 from smoke_data.detector.network.motion import MotionNetwork
 from smoke_data.detector.saved import TorchRuntime
 from smoke_data.inference.detector import candidates_of
-from smoke_data.inference.joining import motion_input
+from smoke_data.inference.motion_input import motion_input
 
 ROUNDS = (0.3, 0.5, 0.7)  # shares of the budget
 STEPS_A_FRAME = 4  # A round searches one frame for this many steps so far, which costs a fiftieth of their time.

@@ -14,7 +14,8 @@ from smoke_data.core.errors import SmokeDataError
 from smoke_data.inference.card import Card, smoke_class
 from smoke_data.inference.contrast import lift_contrast
 from smoke_data.inference.history import FrameMemory, Past, history_grey
-from smoke_data.inference.joining import join, motion_input
+from smoke_data.inference.joining import join
+from smoke_data.inference.motion_input import motion_input
 from smoke_data.inference.result import AnyImage, DetectionList, as_picture
 from smoke_data.inference.result import Detection as Detection
 from smoke_data.inference.tiles import OVERLAP, TILE, pad, shrink, spans

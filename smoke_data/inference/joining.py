@@ -5,13 +5,10 @@ Where there is history, the change decides. A young plume is plain in it, and al
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from smoke_data.core.boxes import Detections, intersections, widened
-from smoke_data.inference.history import UNCHANGED
-from smoke_data.inference.tiles import STRIDE, pad
 
 UNMOVING_POWER = 4  # What does not change keeps a high score only where it looks just like smoke.
 CALM = 0.3  # the score that clutter reaches in a calm view
@@ -36,12 +33,3 @@ def unrest(moving: Detections) -> NDArray:
     elsewhere = ~touching & is_best_of_its_place
     is_second = elsewhere & (elsewhere.cumsum(axis=1) == 2)
     return (is_second @ moving.score - CALM).clip(0, MOST_UNREST)
-
-
-def motion_input(tile: NDArray, change: NDArray) -> NDArray:
-    """(height / 2, width / 2, 3 + lags) uint8: the tile, padded and halved, and the maps of change.
-
-    Its contrast is not lifted, because haze tells far land from a mast or a tree beside the camera.
-    """
-    half = cv2.resize(pad(tile), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.merge([half, pad(change, STRIDE // 2, UNCHANGED)])

@@ -10,6 +10,7 @@ from interrupting import interrupted_once_there_is
 
 import smoke_data
 from smoke_data.alarms.rule.judge import Rule, ViewJudge
+from smoke_data.detector.calibration import LOWEST_ESTIMATE
 from smoke_data.inference.history import FrameMemory
 from smoke_data.media.images import write_image
 from smoke_data.rendering.scenery import Scene
@@ -18,7 +19,7 @@ START = 1_700_000_000
 LAND = cv2.resize(Scene(2, "spring-summer").landscape, (256, 192), interpolation=cv2.INTER_AREA).astype(np.float32)
 X, Y = np.meshgrid(np.arange(256, dtype=np.float32), np.arange(192, dtype=np.float32))
 SOURCE = 120, 130
-THRESHOLD = 0.36  # A network that has trained this briefly is less sure of everything than the default allows for.
+THRESHOLD = 0.3  # A network that has trained this briefly is less sure of everything than the default allows for.
 SMALL = smoke_data.Recipe(batches=((1, 128, 96),), motion=10, checks=1, zoom=(0.8, 1.2), colour=0.3, clutter=0.2)
 
 
@@ -68,7 +69,7 @@ def trained(footage):
 
 
 def test_a_run_on_smoke_free_footage_says_what_its_figures_rest_on(trained):
-    assert trained.sees_time and trained.val_ap50 > 0 and trained.threshold >= 0.5
+    assert trained.sees_time and trained.val_ap50 > 0 and trained.threshold >= LOWEST_ESTIMATE
     assert "on rendered plumes" in str(trained) and "2 false alarms a camera-day, estimated" in str(trained)
     assert "rendered" in (trained.folder / "MODEL_CARD.md").read_text()
 

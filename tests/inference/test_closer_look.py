@@ -6,11 +6,13 @@ import pytest
 
 import smoke_data
 from smoke_data.inference.card import Card
-from smoke_data.inference.history import FrameMemory, decode_change
+from smoke_data.inference.history import FrameMemory, encode_change
+from smoke_data.inference.motion_input import FLATTENED
 from smoke_data.rendering.scenery import Scene
 
 SIDE = 14  # of a plume, in pixels
 SMALLEST_SEEN = 10
+FOUR_LEVELS = FLATTENED[encode_change(np.full((1, 1), 4.0)).item()]
 
 
 def patches(is_marked, scale):
@@ -36,7 +38,7 @@ class Networks:
         return patches(cv2.inRange(pictures[0], (255, 0, 0), (255, 0, 0)) > 0, 1)
 
     def motion(self, inputs):
-        return patches(decode_change(inputs[0, ..., 3:]).min(axis=2) > 4, 2)
+        return patches(inputs[0, ..., 3:-1].min(axis=2) > FOUR_LEVELS, 2)
 
     def in_last(self, frames):
         memory = FrameMemory()

@@ -18,12 +18,12 @@ from smoke_data.detector.augment.targets import IGNORED, Targets
 from smoke_data.detector.augment.transplanting import transplant
 from smoke_data.detector.hyperparameters import Hyperparameters
 from smoke_data.inference.history import LAGS, decode_change, encode_change
-from smoke_data.inference.joining import motion_input
+from smoke_data.inference.motion_input import motion_input
 from smoke_data.rendering.clutter import cloud_over
 from smoke_data.rendering.moments import Moments
 from smoke_data.rendering.plumes import log_uniform
 
-ON_PLUME = 0.25  # the share of crops on a labelled plume
+ON_PLUME = 0.15  # the share of crops on a labelled plume
 ON_HARD_PLACE, ON_CHANGE = 0.25, 0.25  # of the others: on what has fooled the network, and on what really changes
 TRANSPLANTS, FROM_HARD_PLACE = 1.2, 0.6  # for each 256 px of width, and the share of them that have fooled it
 LEAST_VISIBLE_CHANGE = 3  # in grey levels. A box with less would teach the network to fire at nothing.
@@ -49,7 +49,7 @@ class MovingBatches:
     hard_places: list[HardPlace] = field(default_factory=list)
 
     def __call__(self, step: int) -> tuple[NDArray, Targets]:
-        """(batch, height / 2, width / 2, 3 + lags) uint8 inputs, and their boxes, whose class is 0."""
+        """A batch of `motion_input`, and its boxes, whose class is 0."""
         rng = np.random.default_rng([self.seed, step, ranks.INDEX, 1])
         count, width, height = self.hyperparameters.batch_at(step)
         count = max(1, round(count * self.hyperparameters.motion))

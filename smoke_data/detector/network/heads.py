@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 PRIOR_LOGIT = math.log(0.002)  # almost every cell is background; starting there spares the first steps
+USUAL_SIZES = 14, 36, 84, 200  # of the boxes on each level of an anchor-free head, in pixels a side
 
 
 class Cells(NamedTuple):
@@ -92,8 +93,8 @@ class AnchorHead(Head):
 class AnchorFreeHead(Head):
     """One box a cell, relative to a square of the level's usual size. A class's score estimates the box's IoU."""
 
-    def __init__(self, widths: tuple[int, ...], classes: int) -> None:
-        super().__init__(widths, torch.tensor([14.0, 36.0, 84.0, 200.0]).reshape(-1, 1, 1).repeat(1, 1, 2), classes)
+    def __init__(self, widths: tuple[int, ...], classes: int, usual_sizes: tuple[int, ...] = USUAL_SIZES) -> None:
+        super().__init__(widths, torch.tensor(usual_sizes).float().reshape(-1, 1, 1).repeat(1, 1, 2), classes)
 
     def decode(self, shift: Tensor, stretch: Tensor, cells: Cells) -> tuple[Tensor, Tensor]:
         return cells.centre + shift * cells.anchor / 2, stretch.clamp(max=4).exp() * cells.anchor

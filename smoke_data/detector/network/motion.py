@@ -1,16 +1,16 @@
 """The network that sees time: it finds plumes in the maps of what has changed since earlier frames."""
 
-import torch
 from torch import Tensor, nn
 
 from smoke_data.detector.network.blocks import ConvBlock
 from smoke_data.detector.network.heads import AnchorFreeHead, Candidates
 from smoke_data.detector.network.necks import upsample
-from smoke_data.inference.history import LAGS, STEPS_A_LEVEL, UNCHANGED
+from smoke_data.inference.history import UNCHANGED
+from smoke_data.inference.motion_input import CHANNELS
 
-WIDTHS = (24, 48, 64, 80)
-INPUTS = 3 + len(LAGS) + 1
-NOISE, GLARE = 2, 8  # in grey levels: the unit of change, and where a greater one begins to count for little more
+STEM, WIDTHS = 32, (48, 64, 80)
+USUAL_SIZES = 18, 56, 170  # of each level's plumes, in pixels a side
+SPREAD = 48  # of the input's bytes
 
 
 def convolution(inputs: int, outputs: int, stride: int = 1) -> ConvBlock:
@@ -22,17 +22,18 @@ class MotionNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        self.stem = convolution(CHANNELS, STEM, stride=2)
         self.stages = nn.ModuleList(
             nn.Sequential(convolution(before, width, stride=2), convolution(width, width))
-            for before, width in zip((INPUTS, *WIDTHS), WIDTHS, strict=False)
+            for before, width in zip((STEM, *WIDTHS), WIDTHS, strict=False)
         )
         self.narrow = nn.ModuleList(nn.Conv2d(WIDTHS[i + 1], WIDTHS[i], 1) for i in range(len(WIDTHS) - 1))
         self.mix = nn.ModuleList(convolution(width, width) for width in WIDTHS)
-        self.head = AnchorFreeHead(WIDTHS, classes=1)
+        self.head = AnchorFreeHead(WIDTHS, classes=1, usual_sizes=USUAL_SIZES)
 
     def forward(self, inputs: Tensor) -> Candidates:
-        """`inputs` is (batch, height / 2, width / 2, 3 + lags) uint8. Boxes are in the whole picture's pixels."""
-        features, levels = normalise(inputs), []
+        """`inputs` is a batch of `motion_input`. Boxes are in the whole picture's pixels."""
+        features, levels = self.stem(((inputs.float() - UNCHANGED) / SPREAD).permute(0, 3, 1, 2)), []
         for stage in self.stages:
             features = stage(features)
             levels.append(features)
@@ -40,12 +41,3 @@ class MotionNetwork(nn.Module):
         for index in reversed(range(len(levels) - 1)):
             outputs.insert(0, self.mix[index](levels[index] + upsample(self.narrow[index](outputs[0]))))
         return self.head(outputs)
-
-
-def normalise(inputs: Tensor) -> Tensor:
-    """(batch, INPUTS, height, width): the colours, each lag's change with its extremes flattened, and the greatest."""
-    colours, change = (inputs.permute(0, 3, 1, 2).float() - UNCHANGED).split([3, len(LAGS)], dim=1)
-    levels = change / STEPS_A_LEVEL
-    flattened = levels / NOISE / (1 + levels.abs() / GLARE)
-    features = torch.cat([colours / 64, flattened, flattened.abs().amax(1, keepdim=True)], dim=1)
-    return features.contiguous(memory_format=torch.channels_last)
