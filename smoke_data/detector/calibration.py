@@ -9,7 +9,7 @@ from smoke_data.core.progress import track
 from smoke_data.datasets.history import History, moment_of
 from smoke_data.datasets.manifest import Dataset
 from smoke_data.datasets.sample import Sample
-from smoke_data.evaluation.false_alarms import ClearFootage
+from smoke_data.evaluation.false_alarms import TAIL, ClearFootage
 from smoke_data.inference.card import Card
 from smoke_data.inference.detector import Detector
 from smoke_data.inference.samples import search_samples
@@ -17,7 +17,9 @@ from smoke_data.inference.samples import search_samples
 SECONDS_APART = 45  # Frames closer than this show much the same, and the time is better spent on more hours.
 SHORTEST_STRETCH, LONGEST_STRETCH = 5, 45  # in frames
 LOWEST, HIGHEST = 0.25, 0.9  # A threshold outside these is a fault of the footage.
-LOWEST_ESTIMATE = 0.42  # A few calm hours say nothing of the cloud and low sun that the next day brings.
+# A few calm hours say nothing of the cloud and low sun that the next day brings. So an estimate is at least this, for
+# one false alarm a day.
+LOWEST_ESTIMATE = 0.5
 
 Stretch = list[tuple[float, Sample]]  # one camera's smoke-free frames in a row, with their times
 
@@ -80,7 +82,7 @@ class Calibrator:
                 f"{aim}, estimated from the strongest near-alarms in {footage.hours:.1f} clear hours of val and "
                 f"{seen.hours:.1f} of train, as val is too short to show that rate"
             )
-            footage, lowest = footage + seen, LOWEST_ESTIMATE
+            footage, lowest = footage + seen, round(max(LOWEST, LOWEST_ESTIMATE - TAIL * math.log(self.per_day)), 5)
         threshold = round(min(max(footage.threshold(self.per_day), lowest), HIGHEST), 5)
         if threshold == lowest:
             basis += ", and raised to the least that such footage can vouch for"

@@ -1,6 +1,5 @@
 """How often clear footage would raise an alarm, and the threshold at which that is a given rate."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -10,8 +9,8 @@ from smoke_data.inference.detector import Findings
 from smoke_data.inference.tracking import WEAKEST_SIGHTING, Rule, Tracker
 
 FEWEST_TO_COUNT = 3  # false alarms that footage must be expected to hold, for their rate to be read off it
-TAIL = 12  # the strongest near-alarms, from which the rate of stronger ones is estimated
-CENSORED = 2  # of those, the strongest count only as being at least as strong as the next
+RANKS = np.arange(3, 9)  # of the near-alarms from which the rate of stronger ones is estimated
+TAIL = 0.04  # A threshold that is this much higher is reached e times less often.
 
 
 @dataclass
@@ -41,16 +40,12 @@ class ClearFootage:
     def threshold(self, per_day: float) -> float:
         """Counted where the footage is long enough, and else estimated.
 
-        Beyond a high level, peaks grow rarer as the tail of a bell curve does, whose width the strongest ones give.
-        An exponential tail would be too heavy for scores, which cannot pass 1. The very strongest are censored:
-        they may be real smoke that nobody noticed, and must not deafen the detector.
+        Beyond a high level, peaks grow rarer exponentially. A few hours tell that level well, and the tail's slope
+        poorly, so that is fixed. The two strongest peaks are left out: they may be real smoke that nobody noticed.
         """
         allowed = per_day * self.hours / 24
-        needed = max(TAIL, int(allowed)) + 1
-        peaks = sorted([*self.peaks, *[WEAKEST_SIGHTING] * needed], reverse=True)
+        needed = max(RANKS.max(), int(allowed) + 1)
+        peaks = np.sort([*self.peaks, *[WEAKEST_SIGHTING] * needed])[::-1]
         if self.can_show(per_day):
-            return peaks[int(allowed)] + 1e-3
-        squares = np.square(peaks)
-        excess = np.minimum(squares[:TAIL], squares[CENSORED]) - squares[TAIL]
-        mean_excess = excess.sum() / (TAIL - CENSORED)
-        return math.sqrt(squares[TAIL] + mean_excess * math.log(TAIL / allowed))
+            return float(peaks[int(allowed)]) + 1e-3
+        return float(np.mean(peaks[RANKS - 1] + TAIL * np.log(RANKS / allowed)))

@@ -10,7 +10,6 @@ from interrupting import interrupted_once_there_is
 
 import smoke_data
 from smoke_data.alarms.rule.judge import Rule, ViewJudge
-from smoke_data.detector.calibration import LOWEST_ESTIMATE
 from smoke_data.inference.history import FrameMemory
 from smoke_data.media.images import write_image
 from smoke_data.rendering.scenery import Scene
@@ -69,7 +68,7 @@ def trained(footage):
 
 
 def test_a_run_on_smoke_free_footage_says_what_its_figures_rest_on(trained):
-    assert trained.sees_time and trained.val_ap50 > 0 and trained.threshold >= LOWEST_ESTIMATE
+    assert trained.sees_time and trained.val_ap50 > 0 and trained.threshold >= 0.47
     assert "on rendered plumes" in str(trained) and "2 false alarms a camera-day, estimated" in str(trained)
     assert "rendered" in (trained.folder / "MODEL_CARD.md").read_text()
 

@@ -14,11 +14,19 @@ def footage(hours, seed):
     return ClearFootage(np.random.default_rng(seed).normal(MEAN, SPREAD, AN_HOUR * hours).tolist(), hours)
 
 
-@pytest.mark.parametrize("hours", [8, 240], ids=["estimated", "counted"])
-def test_the_threshold_gives_about_the_rate_that_was_asked_for(hours):
+@pytest.mark.parametrize("hours, within", [(8, 3), (240, 1.5)], ids=["estimated", "counted"])
+def test_the_threshold_gives_about_the_rate_that_was_asked_for(hours, within):
+    """The estimate assumes a longer tail than these peaks have."""
     thresholds = np.array([footage(hours, seed).threshold(per_day=1) for seed in range(200)])
     true_rates = [24 * AN_HOUR * (1 - NormalDist(MEAN, SPREAD).cdf(threshold)) for threshold in thresholds]
-    assert footage(hours, 0).can_show(1) == (hours == 240) and 0.6 < np.median(true_rates) < 1.5
+    assert footage(hours, 0).can_show(1) == (hours == 240) and 1 / within < np.median(true_rates) < 1.5
+
+
+def test_estimates_from_a_few_hours_are_right_and_agree_where_peaks_have_the_tail_of_recorded_lookouts():
+    peaks = MEAN + np.random.default_rng(0).exponential(0.04, (200, AN_HOUR * 8))
+    thresholds = [ClearFootage(one.tolist(), 8).threshold(per_day=1) for one in peaks]
+    assert np.mean(thresholds) == pytest.approx(MEAN + 0.04 * np.log(24 * AN_HOUR), abs=0.01)
+    assert np.std(thresholds) < 0.02
 
 
 def test_a_lake_that_is_in_every_frame_counts_once():
