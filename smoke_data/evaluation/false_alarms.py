@@ -48,4 +48,5 @@ class ClearFootage:
         peaks = np.sort([*self.peaks, *[WEAKEST_SIGHTING] * needed])[::-1]
         if self.can_show(per_day):
             return float(peaks[int(allowed)]) + 1e-3
-        return float(np.mean(peaks[RANKS - 1] + TAIL * np.log(RANKS / allowed)))
+        estimates = peaks[RANKS - 1] + TAIL * np.log(RANKS / allowed)
+        return float(max(estimates.mean(), peaks[RANKS.min() - 1] + 1e-3))

@@ -35,6 +35,7 @@ class Sighting:
     time: float
     score: float  # 0 for a frame in which the plume was not seen
     has_history: bool = False
+    discount: float = 0.0  # for what is usual in its place
 
 
 @dataclass
@@ -58,8 +59,8 @@ class Track:
             return 0.0
         # A camera's first frame cannot tell a lake from smoke, so it must not outvote the next, which can.
         latest = self.sightings[-1]
-        most = latest.score if latest.has_history else 1
-        scores = [one.score if one.has_history else min(one.score, most) for one in self.sightings]
+        most = latest.score - latest.discount if latest.has_history else 1
+        scores = [one.score - one.discount if one.has_history else min(one.score, most) for one in self.sightings]
         too_recent = sum(latest.time - one.time < seconds for one in self.sightings)
         recent = scores[-max(frames, too_recent + 1) :]
         means = [fmean(recent)] if np.count_nonzero(recent) >= min(frames, 2) else []
@@ -86,14 +87,15 @@ class Tracker:
             track for track in self.tracks if track.missed < FORGET_FRAMES or time - track.last_seen <= FORGET_SECONDS
         ]
         found = found[found.score >= WEAKEST_SIGHTING][:MOST_SIGHTINGS]
-        if has_history:  # Then the camera is fixed, and a place in the frame is one in the view.
-            found = self.usual.discount(found, time)
-            found = found[found.score >= WEAKEST_SIGHTING]
-        scores = self._continue_tracks(found, time)
+        # With history the camera is fixed, so a place in the frame is one in the view.
+        discounts = self.usual.discounts(found, time) if has_history else np.zeros(len(found))
+        seen = self._continue_tracks(found, time)
         frames = rule.frames(has_history)
         for track in self.tracks:
-            track.missed = 0 if track.number in scores else track.missed + 1
-            track.note(Sighting(time, scores.get(track.number, 0.0), has_history), rule.seconds, frames)
+            sighting, track.missed = Sighting(time, 0.0, has_history), track.missed + 1
+            if (index := seen.get(track.number)) is not None:
+                sighting.score, sighting.discount, track.missed = found.score[index].item(), discounts[index].item(), 0
+            track.note(sighting, rule.seconds, frames)
         return [(track, track.strength(rule.seconds, frames)) for track in self.tracks if not track.missed]
 
     def move(self, shift: NDArray) -> None:
@@ -101,17 +103,17 @@ class Tracker:
         for track in self.tracks:
             track.box = (track.box + np.tile(shift, 2)).tolist()
 
-    def _continue_tracks(self, found: Detections, time: float) -> dict[int, float]:
-        """Give each detection to a track, or start one. Returns the scores by the tracks' numbers."""
-        scores: dict[int, float] = {}
-        for box, score, class_id in zip(found.xyxy, found.score.tolist(), found.class_id.tolist(), strict=True):
+    def _continue_tracks(self, found: Detections, time: float) -> dict[int, int]:
+        """Give each detection to a track, or start one. Returns the detections' indices by the tracks' numbers."""
+        seen: dict[int, int] = {}
+        for index, (box, class_id) in enumerate(zip(found.xyxy, found.class_id.tolist(), strict=True)):
             track = self._track_at(box, class_id)
             if track is None:
                 self.started += 1
                 self.tracks.append(track := Track(self.started, box.tolist(), class_id, time, time))
-            if track.number not in scores:  # A second detection is a weaker part of the same plume.
-                track.box, track.last_seen, scores[track.number] = box.tolist(), time, score
-        return scores
+            if track.number not in seen:  # A second detection is a weaker part of the same plume.
+                track.box, track.last_seen, seen[track.number] = box.tolist(), time, index
+        return seen
 
     def _track_at(self, box: NDArray, class_id: int) -> Track | None:
         """Of the tracks in that place, the one seen last, and of those the one that fits best."""

@@ -38,3 +38,7 @@ def test_a_lake_that_is_in_every_frame_counts_once():
 def test_a_fire_that_nobody_noticed_in_the_clear_footage_does_not_deafen_the_detector():
     clear = footage(8, seed=0)
     assert (clear + ClearFootage([0.95])).threshold(per_day=2) < clear.threshold(per_day=2) + 0.05
+
+
+def test_a_few_strong_near_alarms_in_calm_footage_are_not_averaged_away():
+    assert ClearFootage([0.7, 0.68, 0.66], hours=2).threshold(per_day=2) > 0.66

@@ -22,7 +22,7 @@ def after_a_restless_mast(minutes):
 
 
 def both_at_once(tracker, minute):
-    return [strengths(tracker, 60 * (minute + later), {MAST: 0.5, VALLEY: 0.5}) for later in range(5)][-1]
+    return [strengths(tracker, 60 * (minute + later), {MAST: 0.5, VALLEY: 0.5}) for later in range(4)][-1]
 
 
 def test_a_restless_place_is_discounted_also_after_a_restart_and_a_calm_one_is_not():
@@ -37,13 +37,21 @@ def test_a_place_that_has_been_calm_for_an_hour_is_like_any_other():
     assert both_at_once(tracker, 112) == pytest.approx({MAST: 0.495, VALLEY: 0.495}, abs=0.01)
 
 
-@pytest.mark.parametrize("first", [0.1, 0.8], ids=["grows over three hours", "there from the start"])
-def test_a_fire_is_never_learnt_away(first):
+@pytest.mark.parametrize("apart", [1, 5, 15])
+@pytest.mark.parametrize("grown_at", [0, 120], ids=["there from the start", "grows over two hours"])
+@pytest.mark.parametrize("score", [0.2, 0.5, 1])
+def test_a_fire_soon_counts_with_its_whole_score(score, grown_at, apart):
     tracker = Tracker()
-    for minute in range(181):
-        score = first + (0.8 - first) * minute / 180
-        strength = strengths(tracker, 60 * minute, {VALLEY: score}).get(VALLEY, 0)
-        assert minute < 2 or score < 0.3 or strength > score - 0.16
+    for minute in range(0, grown_at + max(13, 3 * apart + 6), apart):
+        found = strengths(tracker, 60 * minute, {VALLEY: score * min(1, (minute + 1) / (grown_at + 1))})
+    assert found == pytest.approx({VALLEY: score})
+
+
+def test_smoke_in_a_place_is_not_held_against_flames_there():
+    tracker = after_a_restless_mast(50)
+    for minute in 50, 51:
+        [(_, strength)] = tracker.update(Detections.of([MAST], 0.6, class_id=1), 60 * minute, Rule(), True)
+    assert strength == pytest.approx(0.595, abs=0.01)
 
 
 def test_frames_without_history_keep_their_scores():

@@ -15,7 +15,7 @@ from smoke_data.detector.augment.targets import Targets
 from smoke_data.detector.hyperparameters import Hyperparameters
 from smoke_data.detector.learner import Batch, Learner
 from smoke_data.detector.network.models import CHANGES, MODELS, build_network, may_see_time
-from smoke_data.inference.history import LAGS
+from smoke_data.inference.motion_input import CHANNELS
 from smoke_data.training.budget import Clock
 from smoke_data.training.migration import FIRST_MOBILE
 from smoke_data.training.processor import keep_freed_memory
@@ -54,7 +54,7 @@ def seconds_to_train(model: str, hyperparameters: Hyperparameters, device: torch
     count, width, height = hyperparameters.batches[0]
     pictures = np.zeros((count, height, width, 3), np.uint8)
     targets = Targets.of([Detections.of([8, 8, 40, 40])])
-    moving = (np.zeros((count, height // 2, width // 2, 3 + len(LAGS)), np.uint8), targets) if sees_time else None
+    moving = (np.zeros((count, height // 2, width // 2, CHANNELS), np.uint8), targets) if sees_time else None
     for _ in range(2):  # The first prepares kernels.
         started = time.perf_counter()
         learner.step(Batch((pictures, targets), moving), Clock(hyperparameters.budget))
