@@ -18,7 +18,7 @@ START = 1_700_000_000
 LAND = cv2.resize(Scene(2, "spring-summer").landscape, (256, 192), interpolation=cv2.INTER_AREA).astype(np.float32)
 X, Y = np.meshgrid(np.arange(256, dtype=np.float32), np.arange(192, dtype=np.float32))
 SOURCE = 120, 130
-THRESHOLD = 0.3  # A network that has trained this briefly is less sure of everything than the default allows for.
+THRESHOLD = 0.36  # A network that has trained this briefly is less sure of everything than the default allows for.
 SMALL = smoke_data.Recipe(batches=((1, 128, 96),), motion=10, checks=1, zoom=(0.8, 1.2), colour=0.3, clutter=0.2)
 
 
