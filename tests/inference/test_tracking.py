@@ -3,6 +3,8 @@ import pytest
 from smoke_data.core.boxes import Detections
 from smoke_data.inference.tracking import Rule, Tracker
 
+NEW_VIEW = 0.12  # what is taken off in frames with history, until the view is known
+
 
 def strengths(scores, histories):
     """Of one plume, in frames a minute apart."""
@@ -14,16 +16,16 @@ def strengths(scores, histories):
 
 
 def test_with_history_two_frames_suffice_and_without_it_three():
-    assert strengths([0.4] * 9, [True] * 9) == pytest.approx([0, *[0.4] * 8])
+    assert strengths([0.4] * 6, [True] * 6) == pytest.approx([0, *[0.4 - NEW_VIEW] * 5])
     assert strengths([0.4] * 9, [False] * 9) == pytest.approx([0, 0, *[0.4] * 7])
 
 
 def test_a_lake_in_a_cameras_first_frame_does_not_outvote_the_frames_with_history():
-    assert strengths([0.9, 0.2, 0.2], [False, True, True]) == pytest.approx([0, 0.2, 0.2])
+    assert strengths([0.9, 0.2, 0.2], [False, True, True]) == pytest.approx([0, *[0.2 - NEW_VIEW] * 2])
 
 
 def test_a_plume_that_is_seen_in_every_other_frame_counts():
-    assert strengths([0.9, 0, 0.9, 0, 0.9], [True] * 5) == pytest.approx([0, 0, 0, 0, 0.9])
+    assert strengths([0.9, 0, 0.9, 0, 0.9], [True] * 5) == pytest.approx([0, 0, 0, 0, 0.9 - NEW_VIEW])
 
 
 def test_one_strong_frame_is_no_plume():
