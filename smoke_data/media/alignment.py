@@ -20,8 +20,7 @@ LIGHT_CELL, LIGHT_CELLS = 8, 9  # Light is matched over 9 by 9 cells of 8 px, wh
 def fine_detail(grey: NDArray) -> NDArray:
     """The edges, without the light that falls on them."""
     smooth = cv2.sepFilter2D(grey, cv2.CV_32F, SMOOTHING, SMOOTHING)
-    smooth -= cv2.blur(smooth, (9, 9))
-    return smooth
+    return smooth - cv2.blur(smooth, (9, 9))
 
 
 @dataclass(frozen=True)
