@@ -15,7 +15,7 @@ class Alarm:
     camera: str
     source: str
     time: float
-    seen_for: float  # seconds since the plume's first sighting
+    seen_for: float  # seconds since the plume was first plainly seen
     label: str
     score: float
     xyxy: Corners

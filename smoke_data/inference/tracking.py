@@ -43,15 +43,25 @@ class Track:
     number: int
     box: list[float]
     class_id: int
-    first_seen: float
+    first_seen: float  # as a plain plume: faint noise may keep a track going for hours before smoke comes
     last_seen: float
     missed: int = 0  # frames since then
+    last_plain: float | None = None
     sightings: list[Sighting] = field(default_factory=list)  # the latest, twice as many as the rule needs
 
     def note(self, sighting: Sighting, seconds: float, frames: int) -> None:
         self.sightings.append(sighting)
         while lasts(self.sightings[1:], seconds, 2 * frames + 1):
             del self.sightings[0]
+
+    def note_age(self, plain_score: float) -> None:
+        """Let the plume begin with its latest sighting, unless it has lately scored that much."""
+        *earlier, latest = self.sightings
+        is_long_ago = self.last_plain is None or latest.time - self.last_plain > FORGET_SECONDS
+        if is_long_ago and all(one.score < plain_score for one in earlier[-FORGET_FRAMES:]):
+            self.first_seen = latest.time
+        if latest.score >= plain_score:
+            self.last_plain = latest.time
 
     def strength(self, seconds: float, frames: int) -> float:
         """The mean score over the rule's frames and seconds. A threshold applies to this."""
@@ -92,9 +102,12 @@ class Tracker:
         seen = self._continue_tracks(found, time)
         frames = rule.frames(has_history)
         for track in self.tracks:
-            sighting, track.missed = Sighting(time, 0.0, has_history), track.missed + 1
-            if (index := seen.get(track.number)) is not None:
-                sighting.score, sighting.discount, track.missed = found.score[index].item(), discounts[index].item(), 0
+            if (index := seen.get(track.number)) is None:
+                track.missed += 1
+                sighting = Sighting(time, 0.0, has_history)
+            else:
+                track.missed = 0
+                sighting = Sighting(time, found.score[index].item(), has_history, discounts[index].item())
             track.note(sighting, rule.seconds, frames)
         return [(track, track.strength(rule.seconds, frames)) for track in self.tracks if not track.missed]
 
@@ -105,21 +118,21 @@ class Tracker:
 
     def _continue_tracks(self, found: Detections, time: float) -> dict[int, int]:
         """Give each detection to a track, or start one. Returns the detections' indices by the tracks' numbers."""
+        # A track lies at its old box until it takes a detection's, so one table of both serves the whole frame.
+        boxes = np.vstack([*(track.box for track in self.tracks), found.xyxy])
+        is_near, overlaps = in_one_place(found.xyxy, boxes), pairwise_iou(found.xyxy, boxes)
+        tracks, first_new = dict(enumerate(self.tracks)), len(self.tracks)  # by their places in `boxes`
         seen: dict[int, int] = {}
-        for index, (box, class_id) in enumerate(zip(found.xyxy, found.class_id.tolist(), strict=True)):
-            track = self._track_at(box, class_id)
-            if track is None:
+        for index, (box, class_id) in enumerate(zip(found.xyxy.tolist(), found.class_id.tolist(), strict=True)):
+            near = [at for at, track in tracks.items() if is_near[index, at] and track.class_id == class_id]
+            if near:  # the one seen last, and of those the one that fits best
+                place = max(near, key=lambda at: (-tracks[at].missed, overlaps[index, at]))
+                if tracks[place].number in seen:
+                    continue  # A second detection is a weaker part of the same plume.
+                track = tracks.pop(place)
+                track.box, track.last_seen = box, time
+            else:
                 self.started += 1
-                self.tracks.append(track := Track(self.started, box.tolist(), class_id, time, time))
-            if track.number not in seen:  # A second detection is a weaker part of the same plume.
-                track.box, track.last_seen, seen[track.number] = box.tolist(), time, index
+                self.tracks.append(track := Track(self.started, box, class_id, time, time))
+            tracks[first_new + index], seen[track.number] = track, index
         return seen
-
-    def _track_at(self, box: NDArray, class_id: int) -> Track | None:
-        """Of the tracks in that place, the one seen last, and of those the one that fits best."""
-        tracks = [track for track in self.tracks if track.class_id == class_id]
-        boxes = np.reshape([track.box for track in tracks], (-1, 4))
-        overlaps = pairwise_iou(box[None], boxes)[0]
-        near = np.flatnonzero(in_one_place(box[None], boxes)[0])
-        best = max(near, key=lambda index: (-tracks[index].missed, overlaps[index]), default=None)
-        return None if best is None else tracks[best]

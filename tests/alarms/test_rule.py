@@ -108,6 +108,25 @@ def test_what_stays_much_longer_than_is_usual_there_alarms():
     assert findings([*glints(2), *[frame(n, LAKE) for n in range(12)]])[2:] == [(42, "usual"), (50, None)]
 
 
+def shimmer(minutes):
+    """Far under the threshold, but enough to be followed."""
+    return [frame(n, LAKE, level=180) for n in range(minutes)]
+
+
+def test_faint_noise_before_a_fire_does_not_count_as_its_age():
+    judge = ViewJudge(DETECTOR, Rule())
+    pictures = [*shimmer(30), *[frame(n, LAKE) for n in range(4)]]
+    [finding] = [found for minute, picture in enumerate(pictures) for found in judge.see(picture, 60 * minute)]
+    assert finding.seen_for == 60
+
+
+def test_faint_noise_between_glints_does_not_make_long_smoke_usual_there():
+    shining = [frame(n, LAKE, level=220) for n in range(12)]
+    glint = [*shining[:4], *shimmer(16)]
+    pictures = [*shimmer(40), *glint, *glint, *shining]
+    assert findings(pictures)[2:] == [(81, "usual"), (90, None)]
+
+
 def test_fires_that_start_in_one_place_time_after_time_never_become_usual():
     assert len(alarms([picture for _ in range(4) for picture in fire(12, 8)])) == 4
 

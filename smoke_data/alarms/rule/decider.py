@@ -14,7 +14,7 @@ from smoke_data.inference.tracking import FORGET_FRAMES, FORGET_SECONDS
 Masks = Sequence[Sequence[float]]
 
 MASKED_SHARE = 0.5  # of a box. A fire that outgrows a mask is heard.
-STILL_THERE = 0.7  # of the threshold: the score at which a plume that was reported counts as seen
+STILL_THERE = 0.7  # of the threshold: the score at which a plume counts as seen
 SETTLED_SECONDS, PAUSE_SECONDS = 900, 240  # without growing, or out of sight: what grows after that is a new fire
 GROWTH, LIKE_A_FIRE, NEW_FIRE = 1.2, 1.7, 2.0  # in area: more than a box wavers, than a lake does, and than old smoke
 
@@ -22,7 +22,7 @@ GROWTH, LIKE_A_FIRE, NEW_FIRE = 1.2, 1.7, 2.0  # in area: more than a box wavers
 @dataclass(frozen=True)
 class Finding:
     detection: Detection
-    seen_for: float  # seconds since the plume's first sighting
+    seen_for: float  # seconds since the plume was first plainly seen
     others: int  # detections elsewhere in the frame
     held_back: str | None = None  # why it raises no alarm
     plume: int = 0  # stands for it in `still_seen`

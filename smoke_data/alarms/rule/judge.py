@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from smoke_data.alarms.rule.decider import Case, Decider, Finding, Masks, area_of
+from smoke_data.alarms.rule.decider import STILL_THERE, Case, Decider, Finding, Masks, area_of
 from smoke_data.alarms.rule.spotter import Plume, Spotter
 from smoke_data.inference.detector import Detector
 from smoke_data.inference.tracking import Rule, Track, Tracker
@@ -40,7 +40,7 @@ class ViewJudge:
 
     def see(self, picture: Picture, clock: float) -> list[Finding]:
         """`clock` is in seconds, and never runs backwards."""
-        self.plumes = self.spotter.spot(self.detector, self.rule, picture, clock)
+        self.plumes = self.spotter.spot(self.detector, self.rule, picture, clock, STILL_THERE * self.alarm_threshold)
         return self.decider.decide(self.plumes, clock, self.alarm_threshold, self.masks)
 
     def state(self) -> dict[str, Any]:

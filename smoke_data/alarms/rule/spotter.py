@@ -33,13 +33,14 @@ class Spotter:
         self._memory = FrameMemory()
         self._last_glimpse: NDArray | None = None
 
-    def spot(self, detector: Detector, rule: Rule, picture: Picture, clock: float) -> list[Plume]:
-        """Strongest first."""
+    def spot(self, detector: Detector, rule: Rule, picture: Picture, clock: float, plain_score: float) -> list[Plume]:
+        """Strongest first. A plume's age counts from when it reached `plain_score`."""
         past = detector.past_of(picture, clock, self._memory)
         found, has_history = detector.search(picture, WEAKEST_SIGHTING, past)
         is_fixed = self._follow_camera(picture, has_history)
         plumes = []
         for track, strength in self.tracker.update(found, clock, rule, has_history):
+            track.note_age(plain_score)
             left, top, right, bottom = track.box
             label = detector.card.classes[track.class_id]
             detection = Detection(label, track.sightings[-1].score, (left, top, right, bottom))
