@@ -8,7 +8,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 import cv2
@@ -81,17 +81,23 @@ class Past:
         def resized(grey: NDArray) -> NDArray:
             return cv2.resize(grey, half_size(size), interpolation=cv2.INTER_AREA)
 
-        reference = Reference(resized(self.now))
-        aligned = []
-        for seconds_ago, frame in dict(self.earlier).items():
-            grey = resized(frame)
-            shift = reference.shift_of(grey)
-            if shift is not None and np.abs(shift).max() <= SWAY * max(grey.shape):
-                aligned.append(Earlier(seconds_ago, encode_change(reference.change_since(grey, shift))))
-        if not aligned:
+        if not self._shifts:
             return None
+        reference, scale = Reference(resized(self.now)), np.divide(half_size(size), self.now.shape[::-1])
+        frames = dict(self.earlier)
+        aligned = [
+            Earlier(seconds_ago, encode_change(reference.change_since(resized(frames[seconds_ago]), shift * scale)))
+            for seconds_ago, shift in self._shifts.items()
+        ]
         seconds, maps = zip(*nearest_to_lags(aligned), strict=True)
         return Change(cv2.merge(maps), np.array(seconds))
+
+    @cached_property
+    def _shifts(self) -> dict[float, NDArray]:
+        """Of the earlier frames that show the same view, by their ages. Looks at any size share them."""
+        reference, most = Reference(self.now), SWAY * max(self.now.shape)
+        shifts = {seconds_ago: reference.shift_of(frame) for seconds_ago, frame in dict(self.earlier).items()}
+        return {age: shift for age, shift in shifts.items() if shift is not None and np.abs(shift).max() <= most}
 
 
 class FrameMemory:

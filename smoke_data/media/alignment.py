@@ -31,11 +31,14 @@ class Reference:
 
     def shift_of(self, earlier: NDArray) -> NDArray | None:
         """How far right and down the scene lies in `earlier`, or None if that is another view."""
-        detail = fine_detail(earlier)
         if smaller := self._smaller:
             size = smaller.grey.shape[::-1]
             rough = smaller.shift_of(cv2.resize(earlier, size, interpolation=cv2.INTER_AREA))
-            return None if rough is None else self._refine(detail, rough * self.grey.shape[::-1] / size)[0]
+            if rough is None:
+                return None
+            shift, _ = self._refine(fine_detail(earlier), rough * self.grey.shape[::-1] / size)
+            return shift
+        detail = fine_detail(earlier)
         # Drifting cloud can mislead the coarse search, and most masts stand still, so that is tried first.
         shift, likeness = self._refine(detail, np.zeros(2))
         if likeness < 0.9:

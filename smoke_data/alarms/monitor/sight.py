@@ -1,5 +1,6 @@
 """What a frame shows before any detector has seen it: whether it is dark, blank, or the last one again."""
 
+import math
 import statistics
 import zlib
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from smoke_data.inference.tiles import shrink
 from smoke_data.media.detail import MARGIN, THUMBNAIL, Detail, fine_detail
 from smoke_data.media.images import Picture
 
-SIDE = 960  # of the grey copies that are compared
+SIDE = 960  # at most, of the grey copies that are compared
 DARK_LEVEL = 24  # that nine tenths of a dark frame stay under
 CAPTION_SHARE = 0.15  # of the height, at the top and at the bottom, where cameras burn in their clocks
 TEXTURE_LEVEL = 1.5
@@ -41,7 +42,9 @@ class Glance:
 
 
 def glance_at(picture: Picture) -> Glance:
-    grey = shrink(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), SIDE)
+    long_side = max(picture.shape[:2])
+    factor = math.ceil(long_side / SIDE)  # Shrinking by a whole number is several times faster.
+    grey = shrink(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), long_side // factor)
     thumbnail = cv2.resize(grey, THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32)
     is_textured = _find_texture(thumbnail)
     is_near_texture = cv2.blur(is_textured.astype(np.float32), (7, 7))[MARGIN:-MARGIN, MARGIN:-MARGIN] > 0.1
