@@ -5,7 +5,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +36,7 @@ class Landscape:
     sha256: str
     boxes: tuple[tuple[float, ...], ...] = ()  # `xyxy` as shares of the width and the height
     known_as: Seen = field(default_factory=Seen, compare=False)
+    is_lent: bool = False  # by a folder of the other season
 
 
 Domains = list[list[Landscape]]  # one for each of `SEASONS`
@@ -118,7 +119,7 @@ def lend(domains: Domains, lender: Season) -> Domains:
     """
     index = SEASONS.index(lender)
     by_green = sorted(domains[index], key=lambda landscape: green_share(load(landscape)) or 0, reverse=index == 1)
-    lent = by_green[: len(by_green) // 3]
+    lent = [replace(landscape, is_lent=True) for landscape in by_green[: len(by_green) // 3]]
     say(f"Only the folder shows {lender}, so {len(lent)} of its least typical images count as the other season.")
     changed = {index: by_green[len(lent) :], 1 - index: domains[1 - index] + lent}
     return [sorted(changed[season], key=lambda landscape: landscape.sha256) for season in range(len(SEASONS))]

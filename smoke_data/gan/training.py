@@ -19,6 +19,7 @@ from smoke_data.gan.loop import SHEETS, best_examination, fit
 from smoke_data.gan.monitor import Monitor
 from smoke_data.gan.networks.backbone import PRETRAINED
 from smoke_data.gan.networks.perception import TRANSFORMER
+from smoke_data.gan.own_views import LEAST_KEPT, share_kept
 from smoke_data.gan.saved import FILES
 from smoke_data.training.budget import Budget, Clock, choose_budget
 from smoke_data.training.device import pick_device
@@ -41,6 +42,7 @@ class GanResult:
     kid: dict[str, float]  # of the saved generators, by the season that they translate into
     untranslated_kid: float
     improves: bool  # whether both generators bring images nearer to their target season
+    own_kept: float | None = None  # With one season from strangers, the share of own views that pass decides that.
 
     def __fspath__(self) -> str:
         """The result stands for its folder, wherever a run is asked for."""
@@ -51,11 +53,12 @@ class GanResult:
         where = "held-back" if all(self.held_back) else "training (too few to hold some back)"
         spring_summer, autumn_winter = self.images
         warning = "" if self.improves else "Do not use these generators: they are no better than no translation.\n"
+        kept = "" if self.own_kept is None else f"{own_views_note(self.own_kept)}. That counts here, and not KID.\n"
         return (
             f"Trained {self.steps} steps in {self.seconds:.0f} s on {spring_summer} spring-summer and "
             f"{autumn_winter} autumn-winter images, and kept step {self.best_step}.\n"
             f"KID on {where} images: {distances}; untranslated {self.untranslated_kid:.3f}.\n"
-            f"{warning}Look at {Path(self.run) / SAMPLES}"
+            f"{kept}{warning}Look at {Path(self.run) / SAMPLES}"
         )
 
 
@@ -131,15 +134,22 @@ def hand_over(result: dict[str, Any], out: StrPath) -> GanResult:
             "Check that both seasons hold varied landscapes, and train in a new folder with another --seed."
         )
     if result.pop("useless", False):
+        kid = f"KID {max(result['kid'].values()):.3f}, against {result['untranslated_kid']:.3f} untranslated"
+        reason = kid if result.get("own_kept") is None else own_views_note(result["own_kept"])
         raise SmokeDataError(
-            f"The generators in {out} are no better than no translation: KID {max(result['kid'].values()):.3f}, "
-            f"against {result['untranslated_kid']:.3f} untranslated. Look at {Path(out) / SAMPLES}. Check that the two "
-            "seasons differ and show the same kind of scene, and train for longer in a new folder."
+            f"The generators in {out} are no better than no translation: {reason}. Look at {Path(out) / SAMPLES}. "
+            "Check that the two seasons differ and show the same kind of scene, and train for longer in a new folder."
         )
     return GanResult(str(out), **result, improves=improves(result))
 
 
+def own_views_note(share: float) -> str:
+    return f"`filter` would keep {share:.0%} of the translations of your own views"
+
+
 def improves(examination: Mapping[str, Any]) -> bool:
+    if examination.get("own_kept") is not None:
+        return examination["own_kept"] >= LEAST_KEPT
     return bool(examination) and max(examination["kid"].values()) < examination["untranslated_kid"]
 
 
@@ -151,6 +161,8 @@ def train(
     examined = [held or rest for held, rest in zip(held_back, taught, strict=True)]
     failure = fit(run, learner, Monitor(examined, weights, learner.device), taught, clock, seed)
     best = best_examination(run)
+    if best:
+        best["own_kept"] = ranks.by_leader(lambda: share_kept(run.folder, domains, learner.device))
     run.finish(
         {
             "stopped": failure,

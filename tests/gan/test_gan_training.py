@@ -1,4 +1,5 @@
 import json
+import shutil
 from collections import Counter
 from dataclasses import replace
 
@@ -172,12 +173,29 @@ def test_muons_update_is_near_the_orthogonal_factor():
     torch.testing.assert_close(left.T @ orthogonalised(matrix) @ right.T, torch.eye(16), atol=0.35, rtol=0)
 
 
-def test_a_folder_that_alone_shows_its_season_lends_its_least_typical_pictures(landscapes, tmp_path):
+@pytest.fixture
+def strangers(landscapes, tmp_path):
+    """A dataset of summer alone, and a folder for winter in which four pictures are green."""
     smoke_data.import_images(landscapes / "spring-summer", tmp_path / "data", season="spring-summer")
     for seed in range(12):
         season = "spring-summer" if seed < 4 else "autumn-winter"
         save(landscape(100 + seed, season), tmp_path / f"strangers/{season}-{seed}.jpg")
-    summer, winter = gather_domains(tmp_path / "data", [[], [tmp_path / "strangers"]])
+    return {"dataset": tmp_path / "data", "autumn_winter": tmp_path / "strangers", "from_scratch": True}
+
+
+def test_with_strangers_pictures_a_run_is_judged_on_the_users_own_views(strangers, gan, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "TRIAL_STEPS", 1)
+    options = strangers | {"preset": small("fast", generator_learning_rate=0), "steps": 1}
+    with pytest.raises(smoke_data.SmokeDataError, match="would keep 0% of the translations of your own views"):
+        smoke_data.train_gan(out=tmp_path / "idle", **options)
+    # The same KID, but the files of a generator that has learnt.
+    monkeypatch.setattr(loop, "save_generators", lambda _, out: [shutil.copy(one, out) for one in gan.glob("G?.pth")])
+    run = smoke_data.train_gan(out=tmp_path / "run", **options)
+    assert run.improves and run.own_kept >= 0.5
+
+
+def test_a_folder_that_alone_shows_its_season_lends_its_least_typical_pictures(strangers):
+    summer, winter = gather_domains(strangers["dataset"], [[], [strangers["autumn_winter"]]])
     assert [item.path.name[:6] for item in winter] == 8 * ["autumn"]
     assert Counter(item.path.parent.name for item in summer) == {"strangers": 4, "images": 4}
 
