@@ -2,12 +2,14 @@
 
     python benchmarks/translations.py DATA --gan RUN --steps 500 --weights 0.5 2
     python benchmarks/translations.py DATA --gan RUN --steps 500 --cameras 2       with few cameras in train
+    python benchmarks/translations.py DATA --gan RUN --steps 500 --photographs     also real winter ones, as negatives
 
-Each run is scored on the fold's test frames. It is also shown real winter photographs, which have no smoke, at the
-threshold where it finds 70% of the fold's test plumes. Finished runs are kept in --work.
+Each run is scored on the fold's test frames, and on their translations. It is also shown real winter photographs, which
+have no smoke, at the threshold where it finds 70% of the fold's test plumes. Finished runs are kept in --work.
 """
 
 import argparse
+import itertools
 import json
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -20,6 +22,7 @@ import smoke_data
 from smoke_data.workflows.experiment.jobs import run_all
 
 RECALL = 0.7
+PHOTOGRAPHS = "winter photographs"  # their group, which no fold holds out
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Job:
     winter: Path
     cameras: int | None
     weight: float
+    photographs: bool
     steps: int
     seed: int
     run: Path
@@ -53,9 +57,11 @@ def score(detector: smoke_data.Detector, data: smoke_data.Dataset, winter: Path)
         return Frame([box.xyxy for box in sample.boxes], [{"xyxy": one.xyxy, "score": one.score} for one in found])
 
     real = [searched(sample) for sample in data.usable("test")]
+    translated = [searched(one) for one in data if one.synthetic and one.accepted and data[one.parent].split == "test"]
     threshold = threshold_for_recall(real, RECALL)
     return {
         "AP50": coco_ap(real)["ap50"],
+        "AP50, translated": coco_ap(translated)["ap50"],
         "winter photographs that fire": sum(bool(detector.detect(path, threshold)) for path in winter.iterdir()),
     }
 
@@ -64,6 +70,8 @@ def train_and_score(job: Job) -> dict[str, float]:
     scores = job.run.with_name(f"{job.run.name}.json")
     if not scores.exists():
         data = with_fold(smoke_data.open_dataset(job.dataset), job.fold)
+        if not job.photographs:
+            data = data.without(sample for sample in data if sample.group == PHOTOGRAPHS)
         if job.cameras:
             data = with_few_cameras(data, job.cameras)
         preset = smoke_data.Recipe(synthetic=job.weight, motion=0, checks=1)  # These frames have no times.
@@ -78,8 +86,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--gan", type=Path, required=True, help="a generator trained on DATA/seasons/train alone")
     parser.add_argument("--steps", type=int, required=True)
-    parser.add_argument("--weights", nargs="+", type=float, default=[0.5], help="values of --translations")
-    parser.add_argument("--cameras", type=int)
+    parser.add_argument("--weights", nargs="*", type=float, default=[0.5], help="values of --translations")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--cameras", type=int)
+    either.add_argument("--photographs", action="store_true")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--folds", nargs="+", choices=CAMERA_FOLDS, default=list(CAMERA_FOLDS))
@@ -87,16 +97,20 @@ def main() -> None:
     args = parser.parse_args()
     winter = args.data / "seasons/test/autumn-winter"
     dataset = args.work / "dataset"
-    prepare(args.data / "lookout", args.folds[0], dataset)
-    add_translations(dataset, args.gan, train_only=False)
+    if not dataset.exists():  # It takes its name once it is whole.
+        prepare(args.data / "lookout", args.folds[0], begun := args.work / "begun")
+        add_translations(begun, args.gan, train_only=False)
+        begun.rename(dataset)
+    arms = {"Smoke-Raw": (0, False)} | {f"Smoke-Exp at {weight:g}": (weight, False) for weight in args.weights}
+    if args.photographs:
+        smoke_data.import_images(args.data / "seasons/train/autumn-winter", dataset, negatives=True, group=PHOTOGRAPHS)
+        arms["Smoke-Raw with winter photographs"] = 0, True
 
     jobs = {}
-    for fold in args.folds:
-        for seed in range(args.seeds):
-            for weight in 0, *args.weights:
-                arm = f"Smoke-Exp at {weight:g}" if weight else "Smoke-Raw"
-                run = args.work / f"{fold}-{args.cameras or 'all'}-weight{weight:g}-{args.steps}steps-seed{seed}"
-                jobs[arm, fold, seed] = Job(dataset, fold, winter, args.cameras, weight, args.steps, seed, run)
+    for seed, fold, (arm, (weight, photographs)) in itertools.product(range(args.seeds), args.folds, arms.items()):
+        name = f"{fold}-{args.cameras or 'all'}-weight{weight:g}{'-photographs' * photographs}"
+        run = args.work / f"{name}-{args.steps}steps-seed{seed}"
+        jobs[arm, fold, seed] = Job(dataset, fold, winter, args.cameras, weight, photographs, args.steps, seed, run)
     print_arms(dict(zip(jobs, run_all(train_and_score, list(jobs.values()), args.jobs), strict=True)))
 
 
