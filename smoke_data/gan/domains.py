@@ -125,6 +125,10 @@ def lend(domains: Domains, lender: Season) -> Domains:
     return [sorted(changed[season], key=lambda landscape: landscape.sha256) for season in range(len(SEASONS))]
 
 
+def has_lent(domains: Sequence[Sequence[Landscape]]) -> bool:
+    return any(landscape.is_lent for domain in domains for landscape in domain)
+
+
 def require_images(dataset: Dataset, season: str, images: Sequence[object]) -> None:
     if not images:
         raise SmokeDataError(

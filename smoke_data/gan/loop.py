@@ -11,7 +11,7 @@ from typing import Any
 from smoke_data.core import ranks
 from smoke_data.core.progress import progress_bar
 from smoke_data.gan.batches import make_batch
-from smoke_data.gan.domains import CACHED_PICTURES, Landscape, load
+from smoke_data.gan.domains import CACHED_PICTURES, Landscape, has_lent, load
 from smoke_data.gan.learner import Learner
 from smoke_data.gan.monitor import TARGETS, Examination, Monitor
 from smoke_data.gan.saved import save_generators
@@ -40,7 +40,7 @@ def fit(
     make = partial(make_batch, domains, learner.hyperparameters, seed)
     fit_in_memory = sum(map(len, domains)) <= CACHED_PICTURES
     preloading = map(load, chain(*domains)) if fit_in_memory else None
-    status = ""
+    status, by_kid = "", not has_lent(domains)
     with progress_bar("Training the Cycle-GAN") as update:
         for batch in feed(make, clock.step, learner.device, preloading):
             losses = learner.step(batch, clock)
@@ -54,7 +54,7 @@ def fit(
                 continue
             scores = {}
             if done or examination_is_due(run, clock):
-                examined = ranks.by_leader(lambda: examine(run, learner, monitor, clock.step))
+                examined = ranks.by_leader(lambda: examine(run, learner, monitor, clock.step, by_kid))
                 if examined.failure:
                     return examined.failure
                 scores = logged_scores(examined, monitor)
@@ -67,13 +67,13 @@ def fit(
     return None
 
 
-def examine(run: Run, learner: Learner, monitor: Monitor, step: int) -> Examination:
-    """Keep the generators if they are sound, and the best so far."""
+def examine(run: Run, learner: Learner, monitor: Monitor, step: int, by_kid: bool) -> Examination:
+    """Keep the generators if they are sound, and the best so far. Where KID cannot tell, the latest are the best."""
     examined = monitor.examine(learner.ema.network)
     write_image(run.folder / SHEETS / f"{step:07}.jpg", examined.sheet)
     if step < STEPS_OF_GRACE:
         examined = replace(examined, failure=None)
-    is_best = all(rank(logged_scores(examined, monitor)) < rank(row) for row in examinations(run))
+    is_best = not by_kid or all(rank(logged_scores(examined, monitor)) < rank(row) for row in examinations(run))
     if is_best and not examined.failure:
         save_generators(learner.ema.network, run.folder)
         write_image(run.folder / SAMPLES, examined.sheet)
@@ -104,9 +104,9 @@ def rank(row: Mapping[str, float]) -> tuple[bool, float]:
     return max(distances) >= row["kid_untranslated"], sum(distances)
 
 
-def best_examination(run: Run) -> dict[str, Any]:
+def best_examination(run: Run, by_kid: bool) -> dict[str, Any]:
     """The step and scores of the best one, if there was one."""
     if not examinations(run):
         return {}
-    best = min(examinations(run), key=rank)
+    best = min(examinations(run), key=rank) if by_kid else examinations(run)[-1]
     return {"best_step": best["step"], "kid": kid_by_season(best), "untranslated_kid": best["kid_untranslated"]}

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import torch
 
-from smoke_data.datasets.sample import SEASONS
-from smoke_data.gan.domains import Landscape
+from smoke_data.datasets.sample import SEASONS, Box
+from smoke_data.gan.domains import Landscape, has_lent
 from smoke_data.gan.filter.checks import fault
 from smoke_data.gan.filter.scores import score_translation
 from smoke_data.gan.saved import FILES, load_generator
@@ -21,16 +22,15 @@ MOST_VIEWS = 32
 LEAST_KEPT = 0.5
 
 
-def share_kept(run: Path, domains: Sequence[Sequence[Landscape]], device: torch.device) -> float | None:
-    """The share of the user's own views whose translation passes `filter`. None unless a folder lent pictures."""
-    for domain, file, target in zip(domains, FILES, reversed(SEASONS), strict=True):
-        if any(landscape.is_lent for landscape in domain):
-            generator = load_generator(run / file, device)
-            own = [landscape for landscape in domain if not landscape.is_lent][:MOST_VIEWS]
-            faults = []
-            for seed, landscape in enumerate(own):
-                picture = read_image(landscape.path)
-                translated = translate_picture(generator, picture, seed=seed)
-                faults.append(fault(score_translation(picture, translated, (), target)))
-            return fmean(found is None for found in faults)
-    return None
+def share_kept(run: Path, domains: Sequence[Sequence[Landscape]], device: torch.device) -> float:
+    """The share of the user's own views whose translation passes `filter`. They are in the domain that was lent to."""
+    source = next(index for index, domain in enumerate(domains) if has_lent([domain]))
+    generator, target = load_generator(run / FILES[source], device), SEASONS[1 - source]
+    own = [landscape for landscape in domains[source] if not landscape.is_lent][:MOST_VIEWS]
+    passes = []
+    for seed, landscape in enumerate(own):
+        picture = read_image(landscape.path)
+        boxes = [Box("smoke", tuple(np.multiply(shares, picture.shape[1::-1] * 2))) for shares in landscape.boxes]
+        translated = translate_picture(generator, picture, boxes, seed=seed)
+        passes.append(fault(score_translation(picture, translated, boxes, target)) is None)
+    return fmean(passes)

@@ -12,7 +12,7 @@ from smoke_data.core.errors import SmokeDataError, choose
 from smoke_data.core.files import StrPath, as_paths, file_hash, value_hash
 from smoke_data.core.progress import say
 from smoke_data.datasets.manifest import DatasetLike
-from smoke_data.gan.domains import Landscape, gather_domains, seen_in
+from smoke_data.gan.domains import Landscape, gather_domains, has_lent, seen_in
 from smoke_data.gan.hyperparameters import PRESETS, GanHyperparameters
 from smoke_data.gan.learner import Learner
 from smoke_data.gan.loop import SHEETS, best_examination, fit
@@ -160,8 +160,8 @@ def train(
     taught = [domain[count_held_back(domain) :] for domain in domains]
     examined = [held or rest for held, rest in zip(held_back, taught, strict=True)]
     failure = fit(run, learner, Monitor(examined, weights, learner.device), taught, clock, seed)
-    best = best_examination(run)
-    if best:
+    best = best_examination(run, by_kid=not has_lent(taught))
+    if best and has_lent(taught):
         best["own_kept"] = ranks.by_leader(lambda: share_kept(run.folder, domains, learner.device))
     run.finish(
         {
