@@ -11,8 +11,10 @@ from smoke_data.core.errors import SmokeDataError
 from smoke_data.inference.usual_scores import UsualScores
 
 WEAKEST_SIGHTING = 0.1
+MOTION_NOISE = 0.2  # The motion network scores up to this all over a frame, which would keep every track going.
+GAP = 0.5  # of a plume's best score. In a frame with less, it counts as having gone for the moment.
 MOST_SIGHTINGS = 30  # in a frame
-FORGET_SECONDS, FORGET_FRAMES = 600, 3  # A plume is gone when it has not been seen for both.
+FORGET_SECONDS, FORGET_FRAMES = 600, 3
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,15 @@ class Track:
         recent = scores[-max(frames, too_recent + 1) :]
         means = [fmean(recent)] if np.count_nonzero(recent) >= min(frames, 2) else []
         # A plume that comes and goes counts too, once it has been there for half of a longer while.
-        seen = [score for score in scores if score]
+        least = GAP * max(scores)
+        seen = [score for score in scores if score > least]
         if len(scores) > len(seen) >= max(frames + 1, len(scores) / 2):
             means.append(fmean(seen))
         return max(means, default=0.0)
+
+
+def is_gone(frames_missed: int, seconds_unseen: float) -> bool:
+    return frames_missed >= FORGET_FRAMES and seconds_unseen > FORGET_SECONDS
 
 
 def lasts(sightings: list[Sighting], seconds: float, frames: int) -> bool:
@@ -93,12 +100,12 @@ class Tracker:
 
     def update(self, found: Detections, time: float, rule: Rule, has_history: bool) -> list[tuple[Track, float]]:
         """Take a frame's detections, best first. Returns the tracks that are in it, each with its strength."""
-        self.tracks = [
-            track for track in self.tracks if track.missed < FORGET_FRAMES or time - track.last_seen <= FORGET_SECONDS
-        ]
+        self.tracks = [track for track in self.tracks if not is_gone(track.missed, time - track.last_seen)]
         found = found[found.score >= WEAKEST_SIGHTING][:MOST_SIGHTINGS]
-        # With history the camera is fixed, so a place in the frame is one in the view.
-        discounts = self.usual.discounts(found, time) if has_history else np.zeros(len(found))
+        discounts = np.zeros(len(found))
+        if has_history:  # The camera is then fixed, so a place in the frame is one in the view.
+            stands_out = found.score >= MOTION_NOISE
+            found, discounts = found[stands_out], self.usual.discounts(found, time)[stands_out]
         seen = self._continue_tracks(found, time)
         frames = rule.frames(has_history)
         for track in self.tracks:

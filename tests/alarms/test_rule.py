@@ -75,6 +75,22 @@ def test_a_fire_alarms_where_something_that_has_alarmed_still_stands():
     assert first == 2 and 30 < second < 42
 
 
+def test_a_fire_alarms_where_faint_clutter_has_led_the_track_of_an_earlier_alarm():
+    def patch(left):
+        return left, 130, left + 30, 150
+
+    wandering = [frame(n, patch(40 + 20 * n), level=180) for n in range(7)]
+    pictures = [*[frame(n, patch(20)) for n in range(4)], *wandering, *[frame(n, patch(180)) for n in range(4)]]
+    assert alarms(pictures) == [2, 12]
+
+
+def test_a_fire_alarms_in_what_is_left_of_a_large_cloud_that_has():
+    cloud = [frame(n, (100 - 20 * n, 20 + 20 * n, 200 - 20 * n, 150)) for n in (0, 0, 0, 1, 2, 3)]
+    left = [frame(n, (40, 120, 80, 150), level=190) for n in range(35)]
+    growing = [frame(n, (40, 120 - 8 * n, 80, 150)) for n in range(6)]
+    assert alarms([*cloud, *left, *growing]) == [2, 45]
+
+
 def test_a_plume_is_followed_while_a_drone_pans():
     pictures = [frame(n, (290 - 25 * n, 100, 310 - 25 * n, 120), pan=25 * n) for n in range(11)]
     assert alarms(pictures, seconds=1) == [5]

@@ -24,9 +24,15 @@ def test_a_lake_in_a_cameras_first_frame_does_not_outvote_the_frames_with_histor
     assert strengths([0.9, 0.2, 0.2], [False, True, True]) == pytest.approx([0, *[0.2 - NEW_VIEW] * 2])
 
 
-def test_a_plume_that_is_seen_in_every_other_frame_counts():
-    assert strengths([0.9, 0, 0.9, 0, 0.9], [True] * 5) == pytest.approx([0, 0, 0, 0, 0.9 - NEW_VIEW])
+@pytest.mark.parametrize("gap", [0, 0.15])
+def test_a_plume_that_is_seen_in_every_other_frame_counts(gap):
+    assert strengths([0.9, gap, 0.9, gap, 0.9], [True] * 5) == pytest.approx([0, 0, 0, 0, 0.9 - NEW_VIEW])
+
+
+def test_faint_sightings_between_plain_ones_count_no_less_than_none():
+    assert strengths([0.7, 0.25, 0.7, 0.25, 0.7], [True] * 5)[-1] == pytest.approx(0.7 - NEW_VIEW)
 
 
 def test_one_strong_frame_is_no_plume():
     assert strengths([0.15, 0, 1, 0, 0], [True] * 5) == [0] * 5
+    assert strengths([0.18, 0.18, 1, 0.18, 0.18], [True] * 5) == [0] * 5

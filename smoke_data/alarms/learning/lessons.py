@@ -11,7 +11,7 @@ from smoke_data.alarms.store.verdicts import VERDICTS, Verdicts
 from smoke_data.core.errors import SmokeDataError
 from smoke_data.datasets.sample import Box
 
-UNSEEN_FOR, BURNS_FOR = 300, 12 * 3600  # seconds before a plume is first detected, and after its alarm
+UNSEEN_FOR, BURNS_FOR = 1800, 12 * 3600  # seconds before a plume is plainly seen, and after its alarm
 
 
 @dataclass(frozen=True)

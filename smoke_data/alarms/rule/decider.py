@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -9,13 +10,14 @@ from smoke_data.alarms.rule.spotter import Plume
 from smoke_data.alarms.rule.usual import UsualPlaces
 from smoke_data.core.boxes import areas, in_one_place
 from smoke_data.inference.result import Detection
-from smoke_data.inference.tracking import FORGET_FRAMES, FORGET_SECONDS
+from smoke_data.inference.tracking import FORGET_FRAMES, is_gone
 
 Masks = Sequence[Sequence[float]]
 
 MASKED_SHARE = 0.5  # of a box. A fire that outgrows a mask is heard.
 STILL_THERE = 0.7  # of the threshold: the score at which a plume counts as seen
 SETTLED_SECONDS, PAUSE_SECONDS = 900, 240  # without growing, or out of sight: what grows after that is a new fire
+SHRUNK_SECONDS = 1800  # A plume that has been under half its area for this long is measured anew.
 GROWTH, LIKE_A_FIRE, NEW_FIRE = 1.2, 1.7, 2.0  # in area: more than a box wavers, than a lake does, and than old smoke
 
 
@@ -41,6 +43,7 @@ class Case:
     last_seen: float
     missed: int = 0  # frames since then
     is_settled: bool = False
+    shrunk_at: float | None = None
 
     def has_grown(self, plume: Plume) -> bool:
         return area_of(plume.detection.xyxy) >= LIKE_A_FIRE * area_of(self.first_box)
@@ -52,6 +55,12 @@ class Case:
         self.box, self.last_seen = list(plume.detection.xyxy), clock
         if not self.is_settled and area_of(self.box) > GROWTH * self.area:
             self.area, self.grew_at = area_of(self.box), clock
+        if NEW_FIRE * area_of(self.box) >= self.area:
+            self.shrunk_at = None
+        elif self.shrunk_at is None:
+            self.shrunk_at = clock
+        elif clock - self.shrunk_at >= SHRUNK_SECONDS:
+            self.area = area_of(self.box)
 
 
 @dataclass
@@ -61,9 +70,7 @@ class Decider:
 
     def decide(self, plumes: Sequence[Plume], clock: float, threshold: float, masks: Masks) -> list[Finding]:
         """Take one frame's plumes, strongest first."""
-        self.cases = [
-            case for case in self.cases if case.missed < FORGET_FRAMES or clock - case.last_seen <= FORGET_SECONDS
-        ]
+        self.cases = [case for case in self.cases if not is_gone(case.missed, clock - case.last_seen)]
         findings, seen = [], []
         for plume in plumes:
             case = self._case_of(plume)
@@ -87,11 +94,14 @@ class Decider:
         return [case.numbers[0] for case in self.cases if case.held_back is None and not case.missed]
 
     def _case_of(self, plume: Plume) -> Case | None:
-        for case in self.cases:
-            if plume.number in case.numbers:
+        cases = self.cases[::-1]
+        is_there = in_one_place(np.array([plume.detection.xyxy]), np.reshape([case.box for case in cases], (-1, 4)))[0]
+        for case, there in zip(cases, is_there, strict=True):
+            # While a plume is out of sight, its track may wander off on faint clutter, and meet another fire.
+            has_wandered = plume.camera_is_fixed and case.missed >= FORGET_FRAMES and not there
+            if plume.number in case.numbers and not has_wandered:
                 return case
-        box = np.array([plume.detection.xyxy])
-        return next((case for case in self.cases if in_one_place(box, np.array([case.box]))), None)
+        return next(compress(cases, is_there), None)
 
     def _continue(self, case: Case, plume: Plume, clock: float) -> None:
         case.see(plume, clock)
