@@ -23,6 +23,7 @@ class Alarm:
     others: int  # detections elsewhere in the frame, masked ones included
     view: int = 1
     held_back: str | None = None  # why nobody is told
+    followed_for: float = 0.0  # seconds since the plume's first sighting, however faint
 
 
 @dataclass(frozen=True)

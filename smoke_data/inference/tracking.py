@@ -45,9 +45,10 @@ class Track:
     number: int
     box: list[float]
     class_id: int
-    first_seen: float  # as a plain plume: faint noise may keep a track going for hours before smoke comes
+    first_seen: float
     last_seen: float
     missed: int = 0  # frames since then
+    plain_since: float = 0.0  # Faint clutter may keep a track going for hours before smoke comes.
     last_plain: float | None = None
     sightings: list[Sighting] = field(default_factory=list)  # the latest, twice as many as the rule needs
 
@@ -61,7 +62,7 @@ class Track:
         *earlier, latest = self.sightings
         is_long_ago = self.last_plain is None or latest.time - self.last_plain > FORGET_SECONDS
         if is_long_ago and all(one.score < plain_score for one in earlier[-FORGET_FRAMES:]):
-            self.first_seen = latest.time
+            self.plain_since = latest.time
         if latest.score >= plain_score:
             self.last_plain = latest.time
 

@@ -161,6 +161,7 @@ def message_about(served: list[TriedCamera]) -> Message:
         "source": "test-alarm",
         "time": round(now, 3),
         "seen_for": 0.0,
+        "followed_for": 0.0,
         "label": "test",
         "score": 0.0,
         "xyxy": [0, 0, 0, 0],

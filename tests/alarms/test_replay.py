@@ -78,6 +78,16 @@ def test_false_alarms_become_smoke_free_images_and_true_ones_never_do(cli, fires
     assert first in cli(*command, second)["set_aside"][0] and cli(*command, first)["added"] == 1
 
 
+def test_a_false_alarm_is_set_aside_while_a_later_fire_is_still_faint(cli, stand_in, tmp_path):
+    dusty = [frame(n, *[plume(n, 230)] * (0 < n < 5)) for n in range(16)]
+    for picture in dusty:
+        picture[130:150, 100:120] = 180
+    write_frames(tmp_path / "north", [*dusty, *[frame(n, plume(4)) for n in range(3)]])
+    cli("watch", "model", tmp_path / "north", "-o", tmp_path / "out")
+    dust, smoke = (row["id"] for row in lines(tmp_path / "out/alarms.jsonl"))
+    assert smoke in cli("false-alarms", tmp_path / "out", "-d", tmp_path / "data", dust)["set_aside"][0]
+
+
 def test_a_trained_model_alarms_on_a_rendered_video(cli, exported, tmp_path):
     Scene(1, "spring-summer").write_video(tmp_path / "tower.mp4")
     (tmp_path / "fires.csv").write_text("video,ignition\ntower,0:00:04")

@@ -133,7 +133,7 @@ def test_faint_noise_before_a_fire_does_not_count_as_its_age():
     judge = ViewJudge(DETECTOR, Rule())
     pictures = [*shimmer(30), *[frame(n, LAKE) for n in range(4)]]
     [finding] = [found for minute, picture in enumerate(pictures) for found in judge.see(picture, 60 * minute)]
-    assert finding.seen_for == 60
+    assert (finding.seen_for, finding.followed_for) == (60, 31 * 60)
 
 
 def test_faint_noise_between_glints_does_not_make_long_smoke_usual_there():

@@ -11,7 +11,7 @@ from smoke_data.alarms.store.verdicts import VERDICTS, Verdicts
 from smoke_data.core.errors import SmokeDataError
 from smoke_data.datasets.sample import Box
 
-UNSEEN_FOR, BURNS_FOR = 1800, 12 * 3600  # seconds before a plume is plainly seen, and after its alarm
+UNSEEN_FOR, BURNS_FOR = 300, 12 * 3600  # seconds before a plume is first detected, and after its alarm
 
 
 @dataclass(frozen=True)
@@ -85,5 +85,5 @@ def may_show(frame: Row, fire: Row) -> bool:
     is_renamed = "camera_key" in frame and frame["camera_key"] == fire.get("camera_key")
     if frame["camera"] != fire["camera"] and not is_renamed:
         return False
-    began = fire["time"] - fire["seen_for"] - UNSEEN_FOR
+    began = fire["time"] - max(fire["seen_for"], fire.get("followed_for", 0)) - UNSEEN_FOR
     return not frame.get("false") and began <= frame["time"] <= fire["time"] + BURNS_FOR

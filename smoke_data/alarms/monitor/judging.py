@@ -102,7 +102,7 @@ class WatchedView:
         """
         in_other_lanes = [raised for raised in self.raised if raised.lane != lane and not raised.is_gone]
         same_place = [raised for raised in in_other_lanes if raised.overlaps(finding.detection.xyxy)]
-        oldest = finding.seen_for + SAME_PLUME_SECONDS
+        oldest = finding.followed_for + SAME_PLUME_SECONDS
         return any(self._age_of(raised, lane, time) <= oldest for raised in same_place)
 
     def _age_of(self, raised: Raised, lane: Lane, time: float) -> float:

@@ -176,6 +176,7 @@ class CameraMonitor:
             source=shot.source,
             time=round(seen.time, 3),
             seen_for=round(finding.seen_for, 3),
+            followed_for=round(finding.followed_for, 3),
             label=detection.label,
             score=detection.score,
             xyxy=detection.xyxy,

@@ -28,6 +28,7 @@ class Finding:
     others: int  # detections elsewhere in the frame
     held_back: str | None = None  # why it raises no alarm
     plume: int = 0  # stands for it in `still_seen`
+    followed_for: float = 0.0  # seconds since its first sighting, however faint
 
 
 @dataclass(eq=False)
@@ -83,7 +84,8 @@ class Decider:
             if case is None or is_news(case, plume, held_back):
                 seen.append(self._open(case, plume, clock, held_back))
                 others = count_others(plume, plumes, threshold)
-                findings.append(Finding(plume.detection, plume.seen_for, others, held_back, plume.number))
+                finding = Finding(plume.detection, plume.seen_for, others, held_back, plume.number, plume.followed_for)
+                findings.append(finding)
         for case in self.cases:
             case.missed = 0 if case in seen else case.missed + 1
         return findings

@@ -23,7 +23,8 @@ class Plume:
     number: int  # the same for as long as it is followed
     detection: Detection
     strength: float  # its mean score over the rule's frames, or 0 until it has been seen for that long
-    seen_for: float  # in seconds
+    seen_for: float  # seconds since it was first plainly seen
+    followed_for: float  # and since it was first seen at all
     camera_is_fixed: bool
 
 
@@ -44,7 +45,8 @@ class Spotter:
             left, top, right, bottom = track.box
             label = detector.card.classes[track.class_id]
             detection = Detection(label, track.sightings[-1].score, (left, top, right, bottom))
-            plumes.append(Plume(track.number, detection, strength, clock - track.first_seen, is_fixed))
+            seen_for, followed_for = clock - track.plain_since, clock - track.first_seen
+            plumes.append(Plume(track.number, detection, strength, seen_for, followed_for, is_fixed))
         return sorted(plumes, key=lambda plume: -plume.strength)
 
     def _follow_camera(self, picture: Picture, has_history: bool) -> bool:
