@@ -36,7 +36,7 @@ class Landscape:
     sha256: str
     boxes: tuple[tuple[float, ...], ...] = ()  # `xyxy` as shares of the width and the height
     known_as: Seen = field(default_factory=Seen, compare=False)
-    is_lent: bool = False  # by a folder of the other season
+    is_lent: bool = field(default=False, compare=False)  # by a folder of the other season
 
 
 Domains = list[list[Landscape]]  # one for each of `SEASONS`
