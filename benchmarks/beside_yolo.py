@@ -1,4 +1,4 @@
-"""The default detector on a dataset's test split, beside YOLO26n from scratch for the same minutes."""
+"""The default detector on a dataset's test split, beside YOLO26n from scratch."""
 
 import argparse
 import subprocess
@@ -18,10 +18,11 @@ def parse_options(description: str | None, minutes: float) -> argparse.Namespace
     return parser.parse_args()
 
 
-def train_and_score(dataset: Path, options: argparse.Namespace) -> None:
-    release, ours, theirs = (options.work.resolve() / name for name in ("yolo", "ours", "theirs"))
-    budget = smoke_data.Budget(steps=options.steps) if options.steps else smoke_data.Budget(minutes=options.minutes)
-    print(smoke_data.train_detector(dataset, ours, budget=budget, resume=True))
+def train_and_score(dataset: Path, options: argparse.Namespace, share: float = 1) -> None:
+    """smoke-data gets that `share` of the minutes. The runs are kept beside the dataset."""
+    release, ours, theirs = (dataset.resolve().with_name(name) for name in ("yolo", "ours", "theirs"))
+    budget = {"steps": options.steps} if options.steps else {"minutes": share * options.minutes}
+    print(smoke_data.train_detector(dataset, ours, **budget, resume=True))
     results = {"smoke-data": smoke_data.evaluate(ours, dataset)}
     if options.peers:
         smoke_data.release(dataset, release, format="yolo")

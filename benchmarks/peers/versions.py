@@ -11,7 +11,8 @@ from clock import now
 import smoke_data
 from smoke_data.training.budget import Budget, Clock
 
-STEPS, WARM_UP = 39, 9  # A default run takes turns with three shapes of batch.
+# A default run takes turns with three shapes of batch. Its first steps also render the plumes that it then reuses.
+STEPS, WARM_UP = 210, 150
 
 
 def prepare(images: str, dataset: str) -> int:

@@ -1,14 +1,10 @@
-"""A network as an ONNX or OpenVINO file, in floats or int8."""
+"""A network as an ONNX or OpenVINO file."""
 
 import logging
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 import torch
-from numpy.typing import NDArray
 
 from smoke_data.detector.network.models import Network
 from smoke_data.detector.network.motion import MotionNetwork
@@ -37,41 +33,6 @@ def write_onnx(network: Network | MotionNetwork, path: Path) -> None:
     for part in model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer:
         del part.metadata_props[:]  # stack traces, with this machine's paths
     onnx.save(model, path)
-
-
-def quantise(path: Path, pictures: Iterable[NDArray]) -> None:
-    """Store the convolutions in int8, with the ranges that they take on `pictures`. Boxes and scores stay floats."""
-    quantization = library("onnxruntime.quantization", "onnx")
-    batches = ({"pictures": picture[None]} for picture in pictures)
-    body = nodes_before_head(library("onnx", "onnx").load(path).graph)
-    logging.disable(logging.WARNING)
-    try:
-        quantization.quantize_static(
-            path,
-            path,
-            SimpleNamespace(get_next=lambda: next(batches, None)),
-            op_types_to_quantize=["Conv", "Relu", "Add", "Resize", "Concat", "MaxPool"],
-            nodes_to_quantize=body,
-            per_channel=True,
-            reduce_range=True,  # Full-range weights overflow on processors without VNNI.
-            activation_type=quantization.QuantType.QUInt8,
-        )
-    finally:
-        logging.disable(logging.NOTSET)
-
-
-def nodes_before_head(graph: Any) -> list[str]:
-    """The nodes whose results reach a convolution, without the one-channel attention gates, which need precision."""
-    gates = {weight.name for weight in graph.initializer if weight.dims[:1] == [1]}
-    feeding: set[str] = set()
-    names = []
-    for node in reversed(graph.node):
-        is_early = not feeding.isdisjoint(node.output)
-        if is_early or node.op_type == "Conv":
-            feeding.update(node.input)
-        if is_early and gates.isdisjoint(node.input):
-            names.append(node.name)
-    return names
 
 
 def write_openvino(source: Path, path: Path) -> None:

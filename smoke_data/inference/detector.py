@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smoke_data.core.boxes import SCORE_DIGITS, Detections, edges, nms_with_voting, sizes
+from smoke_data.core.boxes import MOST_CANDIDATES, SCORE_DIGITS, Detections, edges, nms_with_voting, sizes
 from smoke_data.core.errors import SmokeDataError
 from smoke_data.inference.card import Card, smoke_class
 from smoke_data.inference.contrast import lift_contrast
 from smoke_data.inference.history import FrameMemory, Past, history_grey
-from smoke_data.inference.joining import join
+from smoke_data.inference.joining import UNMOVING_POWER, join
 from smoke_data.inference.motion_input import motion_input
 from smoke_data.inference.result import AnyImage, DetectionList, as_picture
 from smoke_data.inference.result import Detection as Detection
@@ -26,6 +26,7 @@ Runtime = Callable[[NDArray], NDArray]
 
 LOWEST_SCORE = 0.01
 LOWEST_JOINED = 0.1  # of either network, for a frame with history
+LOWEST_UNMOVING = LOWEST_SCORE ** (1 / UNMOVING_POWER)  # of the still network's smoke there
 CLOSER_FROM = 1.5  # a frame this many times the working size also gets a closer look
 CLOSEST = 5  # but at no more than this many times the working size
 LARGEST_IN_CLOSER_LOOK = 24  # it reports only plumes that are under this many pixels at the working size
@@ -103,8 +104,7 @@ class Detector:
 
     def _too_small_for_working_size(self, picture: Picture, past: Past | None) -> Detections:
         """Smoke this small is told from haze by its change, so a frame with history is spared the still network."""
-        seeks_only_smoke = len(self.card.classes) == 1
-        candidates, _ = self._look(picture, CLOSEST * self.card.size, past, change_alone=seeks_only_smoke)
+        candidates, _ = self._look(picture, CLOSEST * self.card.size, past, change_alone=self._seeks_only_smoke)
         largest_side = LARGEST_IN_CLOSER_LOOK * max(picture.shape[:2]) / self.card.size
         return candidates[candidates.area < largest_side**2]
 
@@ -128,19 +128,26 @@ class Detector:
             still = self._still(tile)
             return replace(still, score=still.score**self.card.still_power)
         moving = nms_with_voting(candidates_of(self.motion, motion_input(tile, maps), LOWEST_JOINED), LOWEST_JOINED)
-        still = Detections.of([]) if change_alone else nms_with_voting(self._still(tile), LOWEST_JOINED)
+        still = Detections.empty() if change_alone else self._still(tile, LOWEST_JOINED)
+        still = nms_with_voting(still, LOWEST_UNMOVING if self._seeks_only_smoke else LOWEST_JOINED)
         return join(still, moving, smoke_class(self.card.classes) or 0)
 
-    def _still(self, tile: Picture) -> Detections:
-        return candidates_of(self.runtime, network_input(tile, self.card))
+    @property
+    def _seeks_only_smoke(self) -> bool:
+        return len(self.card.classes) == 1
+
+    def _still(self, tile: Picture, lowest: float = LOWEST_SCORE) -> Detections:
+        return candidates_of(self.runtime, network_input(tile, self.card), lowest)
 
 
 def candidates_of(runtime: Runtime, given: NDArray, lowest: float = LOWEST_SCORE) -> Detections:
     boxes, scores = boxes_and_scores(runtime(given[None])[0])
+    if scores.size > MOST_CANDIDATES:  # Merging would drop the others, and a large frame has a hundred thousand.
+        lowest = max(lowest, np.partition(scores, -MOST_CANDIDATES, axis=None)[-MOST_CANDIDATES])
     candidate, class_id = np.nonzero(scores >= lowest)
     return Detections.of(boxes[candidate], scores[candidate, class_id], class_id)
 
 
 def network_input(tile: Picture, card: Card) -> Picture:
-    padded = pad(tile)
-    return lift_contrast(padded) if card.lift_contrast else padded
+    """A new array: the caller's may be read-only or mirrored, which torch does not take."""
+    return lift_contrast(pad(tile)) if card.lift_contrast else pad(tile).copy()

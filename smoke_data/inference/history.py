@@ -21,6 +21,7 @@ from smoke_data.datasets.sample import Sample
 from smoke_data.inference.tiles import shrunk_size
 from smoke_data.media.alignment import Reference
 from smoke_data.media.images import Picture, read_image
+from smoke_data.media.scaling import averaged_to
 
 T = TypeVar("T")
 
@@ -49,7 +50,7 @@ def half_size(size: tuple[int, int]) -> tuple[int, int]:
 def history_grey(picture: Picture, long_side: int) -> NDArray:
     """A frame as history holds it, for a detector that looks at `long_side`."""
     size = half_size(shrunk_size(picture.shape[1::-1], long_side))
-    return cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+    return averaged_to(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), size)
 
 
 def encode_change(grey_levels: NDArray) -> NDArray:
@@ -79,7 +80,7 @@ class Past:
         """For the frame at `size`, a width and a height. None where no earlier frame shows the same view."""
 
         def resized(grey: NDArray) -> NDArray:
-            return cv2.resize(grey, half_size(size), interpolation=cv2.INTER_AREA)
+            return averaged_to(grey, half_size(size))
 
         if not self._shifts:
             return None

@@ -14,7 +14,6 @@ GAIN, GLARE = 20, 8  # bytes for a grey level of slight change, and the levels b
 
 _levels = decode_change(np.arange(256))
 FLATTENED = (UNCHANGED + GAIN * _levels / (1 + np.abs(_levels) / GLARE)).round().clip(0, 255).astype(np.uint8)
-EITHER_WAY = np.maximum(FLATTENED, 255 - FLATTENED)
 
 
 def motion_input(tile: NDArray, change: NDArray) -> NDArray:
@@ -22,7 +21,8 @@ def motion_input(tile: NDArray, change: NDArray) -> NDArray:
 
     Its contrast is not lifted, because haze tells far land from a mast or a tree beside the camera.
     """
-    half = cv2.resize(pad(tile), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    change = pad(change, STRIDE // 2, UNCHANGED)
-    greatest = reduce(cv2.max, cv2.split(cv2.LUT(change, EITHER_WAY)))
-    return cv2.merge([half, cv2.LUT(change, FLATTENED), greatest])
+    half = pad(cv2.resize(pad(tile, 2), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), STRIDE // 2)
+    flattened = cv2.LUT(pad(change, STRIDE // 2, UNCHANGED), FLATTENED)
+    lags = cv2.split(flattened)
+    greatest = cv2.max(reduce(cv2.max, lags), 255 - reduce(cv2.min, lags))
+    return cv2.merge([half, flattened, greatest])

@@ -8,6 +8,7 @@ import cv2
 from numpy.typing import NDArray
 
 from smoke_data.media.images import Picture
+from smoke_data.media.scaling import averaged_to
 
 PADDING = 114
 STRIDE = 32
@@ -25,12 +26,14 @@ def shrunk_size(size: Sequence[int], long_side: int) -> tuple[int, int]:
 def shrink(picture: Picture, long_side: int) -> Picture:
     if max(picture.shape[:2]) <= long_side:
         return picture
-    return cv2.resize(picture, shrunk_size(picture.shape[1::-1], long_side), interpolation=cv2.INTER_AREA)
+    return averaged_to(picture, shrunk_size(picture.shape[1::-1], long_side))
 
 
 def pad(picture: Picture, stride: int = STRIDE, level: int = PADDING) -> Picture:
     """Extend to the right and downwards, to sides that the network's strides divide."""
     below, right = (-side % stride for side in picture.shape[:2])
+    if not below and not right:
+        return picture
     return cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(level,) * 4)
 
 

@@ -8,19 +8,21 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from smoke_data.media.scaling import averaged_to
+
 LEAST_LIKENESS = 0.4  # the correlation of two frames' edges, once they are aligned
 EDGE_POINTS, EXPOSURE_POINTS = 2000, 2000
 SEARCHED_SIDE = 320  # A larger frame is searched at this size first, as the search is too coarse for its pixels.
 SEARCH_SIZE = 128, 96
 SEARCH_WINDOW = cv2.createHanningWindow(SEARCH_SIZE, cv2.CV_32F)
-SMOOTHING = cv2.getGaussianKernel(3, 0)
+SMOOTHING = np.array([1.0, 2, 1])
 LIGHT_CELL, LIGHT_CELLS = 8, 9  # Light is matched over 9 by 9 cells of 8 px, which a young plume does not fill.
 
 
 def fine_detail(grey: NDArray) -> NDArray:
     """The edges, without the light that falls on them."""
-    smooth = cv2.sepFilter2D(grey, cv2.CV_32F, SMOOTHING, SMOOTHING)
-    return smooth - cv2.blur(smooth, (9, 9))
+    sixteenths = cv2.sepFilter2D(grey, cv2.CV_16S, SMOOTHING, SMOOTHING)  # Whole numbers are twice as fast.
+    return np.multiply(sixteenths - cv2.blur(sixteenths, (9, 9)), 1 / 16, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Reference:
         """How far right and down the scene lies in `earlier`, or None if that is another view."""
         if smaller := self._smaller:
             size = smaller.grey.shape[::-1]
-            rough = smaller.shift_of(cv2.resize(earlier, size, interpolation=cv2.INTER_AREA))
+            rough = smaller.shift_of(averaged_to(earlier, size))
             if rough is None:
                 return None
             shift, _ = self._refine(fine_detail(earlier), rough * self.grey.shape[::-1] / size)
@@ -42,9 +44,7 @@ class Reference:
         # Drifting cloud can mislead the coarse search, and most masts stand still, so that is tried first.
         shift, likeness = self._refine(detail, np.zeros(2))
         if likeness < 0.9:
-            ours, theirs = (
-                cv2.resize(one, SEARCH_SIZE, interpolation=cv2.INTER_AREA) for one in (self._detail, detail)
-            )
+            ours, theirs = (averaged_to(one, SEARCH_SIZE) for one in (self._detail, detail))
             coarse, _ = cv2.phaseCorrelate(ours, theirs, SEARCH_WINDOW)
             start = np.multiply(coarse, self.grey.shape[::-1]) / SEARCH_SIZE
             shift, likeness = max((shift, likeness), self._refine(detail, start), key=lambda found: found[1])
@@ -64,7 +64,7 @@ class Reference:
     def _smaller(self) -> "Reference | None":
         factor = math.ceil(max(self.grey.shape) / SEARCHED_SIDE)
         size = [max(1, side // factor) for side in self.grey.shape[::-1]]
-        return Reference(cv2.resize(self.grey, size, interpolation=cv2.INTER_AREA)) if factor > 1 else None
+        return Reference(averaged_to(self.grey, size)) if factor > 1 else None
 
     @cached_property
     def _detail(self) -> NDArray:
@@ -127,13 +127,17 @@ def match_exposure(before: NDArray, now: NDArray) -> NDArray:
         curve = np.linalg.solve(weighted @ powers.T + 1e-9 * np.eye(3), weighted @ wanted)
         weights = 1 / (1 + np.abs(curve @ powers - wanted))
     square, gain, offset = (curve / [255**2, 255, 1]).tolist()
-    return (square * before + gain) * before + offset
+    matched = square * before + gain
+    matched *= before
+    matched += offset
+    return matched
 
 
 def wide_median(change: NDArray) -> NDArray:
     """The change that a whole neighbourhood shares, as when haze thickens or the sun comes out."""
     size = change.shape[::-1]
-    cells = cv2.resize(change, [max(1, side // LIGHT_CELL) for side in size], interpolation=cv2.INTER_AREA)
+    columns, rows = (max(1, side // LIGHT_CELL) for side in size)
+    cells = averaged_to(change[: rows * LIGHT_CELL, : columns * LIGHT_CELL], (columns, rows))  # Whole cells are faster.
     quarters = (4 * cells + 128.5).clip(0, 255).astype(np.uint8)  # OpenCV's wide median takes only bytes.
     median = cv2.blur(cv2.medianBlur(quarters, LIGHT_CELLS).astype(np.float32), (3, 3))
     return cv2.resize((median - 128) / 4, size)

@@ -35,14 +35,17 @@ class Muon(torch.optim.Optimizer):
                 direction = orthogonalised(ahead.flatten(1))
                 scale = 0.2 * max(direction.shape) ** 0.5 if self.like_adam else 1
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(group["lr"] * scale * direction.view(weight.shape))
+                weight.sub_(direction.reshape(weight.shape), alpha=group["lr"] * scale)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with singular values near 1. It is quickest for a wide matrix."""
+    """The same singular vectors, with singular values near 1."""
+    rows, columns = matrix.shape
+    if rows > columns:  # It is quickest for a wide matrix.
+        return orthogonalised(matrix.T).T
     a, b, c = NEWTON_SCHULZ
     matrix = matrix / (matrix.norm() + 1e-12)
     for _ in range(ITERATIONS):
         gram = matrix @ matrix.T
-        matrix = a * matrix + (b * gram + c * gram @ gram) @ matrix
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
     return matrix

@@ -16,9 +16,10 @@ from smoke_data.core.guard import is_vacant, whole_folder
 from smoke_data.core.stored import has_keys
 from smoke_data.datasets.manifest import DatasetLike, open_dataset
 from smoke_data.datasets.seen import SEEN_FILES
-from smoke_data.detector.converting import quantise, write_onnx, write_openvino
+from smoke_data.detector.converting import write_onnx, write_openvino
 from smoke_data.detector.network.models import Network
 from smoke_data.detector.network.motion import MotionNetwork
+from smoke_data.detector.quantising import quantise
 from smoke_data.detector.saved import FRAMES, FRAMES_KEPT, WEIGHTS, load_network
 from smoke_data.inference.card import CARD, read_card
 from smoke_data.inference.detector import Detector, Runtime, boxes_and_scores

@@ -33,7 +33,7 @@ class MotionNetwork(nn.Module):
 
     def forward(self, inputs: Tensor) -> Candidates:
         """`inputs` is a batch of `motion_input`. Boxes are in the whole picture's pixels."""
-        features, levels = self.stem(((inputs.float() - UNCHANGED) / SPREAD).permute(0, 3, 1, 2)), []
+        features, levels = self.stem(inputs.float().sub_(UNCHANGED).div_(SPREAD).permute(0, 3, 1, 2)), []
         for stage in self.stages:
             features = stage(features)
             levels.append(features)
