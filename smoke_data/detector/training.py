@@ -148,6 +148,7 @@ def train_detector(
         hyperparameters.lift_contrast,
         sees_time=sees_time,
         rendered_val=bool(val) and not any(sample.boxes for sample in val),
+        second_look=may_see_time(model) and not sees_time and (ancestor is None or ancestor.second_look),
     )
     if hyperparameters.small_smoke:
         train = small_smoke_part(train, hyperparameters.small_smoke)

@@ -23,6 +23,7 @@ class Card:
     sees_time: bool = False  # whether it has a motion network, for frames with history
     still_power: float = 1.0  # Without history, scores are raised to this, so that one threshold suits all frames.
     rendered_val: bool = False  # whether val had no smoke, so that its scores are for rendered plumes
+    second_look: bool = False  # whether a picture is also searched at half the working size
 
     def save(self, folder: Path) -> None:
         write_json(folder / CARD, {"format": FORMAT_VERSION, **asdict(self)})

@@ -1,6 +1,7 @@
 """From a picture to detections, the same for every runtime."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from smoke_data.inference.joining import UNMOVING_POWER, join
 from smoke_data.inference.motion_input import motion_input
 from smoke_data.inference.result import AnyImage, DetectionList, as_picture
 from smoke_data.inference.result import Detection as Detection
+from smoke_data.inference.second_look import agreed
 from smoke_data.inference.tiles import OVERLAP, TILE, pad, shrink, spans
 from smoke_data.media.images import Picture
 
@@ -29,7 +31,7 @@ LOWEST_JOINED = 0.1  # of either network, for a frame with history
 LOWEST_UNMOVING = LOWEST_SCORE ** (1 / UNMOVING_POWER)  # of the still network's smoke there
 CLOSER_FROM = 1.5  # a frame this many times the working size also gets a closer look
 CLOSEST = 5  # but at no more than this many times the working size
-LARGEST_IN_CLOSER_LOOK = 24  # it reports only plumes that are under this many pixels at the working size
+SMALL_PLUME = 24  # in pixels at the working size. The closer look reports only these, and the second look loses them.
 
 
 def boxes_and_scores(output: NDArray) -> tuple[NDArray, NDArray]:
@@ -86,6 +88,8 @@ class Detector:
         long_side = max(height, width)
         first, has_history = self._look(picture, self.card.size, past)
         past = past if has_history else None
+        if self.card.second_look:
+            first = self._with_second_look(first, picture, threshold)
         looks = [first]
         if min(self.card.size, long_side) > TILE:
             looks.append(self._too_large_for_tiles(picture, past))
@@ -94,6 +98,13 @@ class Detector:
         candidates = Detections.concatenate(looks).clipped(width, height)
         found = nms_with_voting(candidates[candidates.area >= 1], threshold)
         return Findings(replace(found, xyxy=found.xyxy.round(2), score=found.score.round(SCORE_DIGITS)), has_history)
+
+    def _with_second_look(self, first: Detections, picture: Picture, threshold: float) -> Detections:
+        height, width = picture.shape[:2]
+        working_side = min(self.card.size, max(height, width))
+        second, _ = self._look(picture, math.ceil(working_side / 2), past=None)
+        least_side = SMALL_PLUME * max(height, width) / working_side
+        return agreed(first.clipped(width, height), second.clipped(width, height), least_side, threshold)
 
     def _too_large_for_tiles(self, picture: Picture, past: Past | None) -> Detections:
         """From a look at the whole frame: a seam may cut a plume that is about as large as the tiles' overlap."""
@@ -105,7 +116,7 @@ class Detector:
     def _too_small_for_working_size(self, picture: Picture, past: Past | None) -> Detections:
         """Smoke this small is told from haze by its change, so a frame with history is spared the still network."""
         candidates, _ = self._look(picture, CLOSEST * self.card.size, past, change_alone=self._seeks_only_smoke)
-        largest_side = LARGEST_IN_CLOSER_LOOK * max(picture.shape[:2]) / self.card.size
+        largest_side = SMALL_PLUME * max(picture.shape[:2]) / self.card.size
         return candidates[candidates.area < largest_side**2]
 
     def _look(self, picture: Picture, long_side: int, past: Past | None, change_alone: bool = False) -> Findings:

@@ -90,8 +90,8 @@ def export(
     if not is_vacant(out):
         raise SmokeDataError(f"{out} is not empty. Give -o a new folder.")
 
-    network = load_network(run, card)
-    seen = run_on_frames(load_detector(run, device="cpu"), training_frames(run, dataset))
+    network, frames = load_network(run, card), training_frames(run, dataset)
+    seen = run_on_frames(load_detector(run, device="cpu"), frames)
     with whole_folder(out, last=RECORD) as scratch:
         write_network(network, scratch / f"{STILL}{runtime.SUFFIX}", seen.still if int8 else [])
         if network.motion:
@@ -109,7 +109,7 @@ def export(
                 f"The export differs too much from {run}: scores by {gap:.2f}, and boxes agree at IoU {overlap:.2f}. "
                 + ("Export without --int8." if int8 else "Try the other --format.")
             )
-        result = Exported(out, format, int8, weights, len(seen.still), round(gap, 4), round(overlap, 4))
+        result = Exported(out, format, int8, weights, len(frames), round(gap, 4), round(overlap, 4))
         write_json(scratch / RECORD, {key: value for key, value in asdict(result).items() if key != "out"})
     return result
 

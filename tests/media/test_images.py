@@ -15,6 +15,7 @@ from smoke_data import SmokeDataError, import_images
 from smoke_data.media.files import IMAGE_SUFFIXES, find_files
 from smoke_data.media.frames import image_frames
 from smoke_data.media.images import read_image
+from smoke_data.media.scaling import averaged_to
 
 PICTURE = np.asarray(view(0).convert("L").convert("RGB")) // [1, 2, 3]
 
@@ -122,3 +123,9 @@ def test_the_largest_images_fit_in_2_gb(tmp_path):
         check=True,
     )
     assert len(manifest(tmp_path / "data")) == 3
+
+
+def test_a_third_of_the_size_is_the_mean_that_pillow_takes():
+    picture = np.random.default_rng(0).integers(256, size=(108, 192, 3), dtype=np.uint8)
+    expected = np.asarray(Image.fromarray(picture).reduce(3), int)
+    assert np.abs(averaged_to(picture, (64, 36)) - expected).max() <= 1

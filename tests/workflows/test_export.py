@@ -31,12 +31,13 @@ def test_any_shape_gives_the_runs_boxes(run, exported, shape, monkeypatch):
     np.testing.assert_allclose(ours.score, theirs.score, atol=0.05)
 
 
-def test_int8_openvino_finds_the_plumes_and_loads_neither_torch_nor_telemetry(
-    cli, run, exported, rendered, tmp_path, monkeypatch
+@pytest.mark.parametrize("format, weights", [("onnx", "model.onnx"), ("openvino", "model.bin")])
+def test_int8_finds_the_plumes_and_loads_neither_torch_nor_telemetry(
+    cli, run, exported, rendered, tmp_path, monkeypatch, format, weights
 ):
     monkeypatch.setattr(export, "write_onnx", lambda _, path: shutil.copy(exported / "model.onnx", path))  # the same
-    cli("export", run, "-o", tmp_path / "model", "--format", "openvino", "--int8")
-    assert (tmp_path / "model/model.bin").stat().st_size < (run / "weights.safetensors").stat().st_size / 2.5
+    cli("export", run, "-o", tmp_path / "model", "--format", format, "--int8")
+    assert (tmp_path / "model" / weights).stat().st_size < (run / "weights.safetensors").stat().st_size / 2.5
     code = """import sys, smoke_data.cli, smoke_data as s; model, data, out = sys.argv[1:]
 print(s.evaluate(model, data).ap50, s.detect(model, [data + "/images"], out).frames); s.watch, s.replay
 assert "torch" not in sys.modules and not sys.modules["openvino_telemetry"]"""
