@@ -31,7 +31,7 @@ LOWEST_JOINED = 0.1  # of either network, for a frame with history
 LOWEST_UNMOVING = LOWEST_SCORE ** (1 / UNMOVING_POWER)  # of the still network's smoke there
 CLOSER_FROM = 1.5  # a frame this many times the working size also gets a closer look
 CLOSEST = 5  # but at no more than this many times the working size
-SMALL_PLUME = 24  # in pixels at the working size. The closer look reports only these, and the second look loses them.
+SMALL_PLUME = 24  # in pixels at the working size. The closer look reports only those, and the second look none.
 
 
 def boxes_and_scores(output: NDArray) -> tuple[NDArray, NDArray]:
@@ -88,11 +88,11 @@ class Detector:
         long_side = max(height, width)
         first, has_history = self._look(picture, self.card.size, past)
         past = past if has_history else None
-        if self.card.second_look:
-            first = self._with_second_look(first, picture, threshold)
         looks = [first]
         if min(self.card.size, long_side) > TILE:
             looks.append(self._too_large_for_tiles(picture, past))
+        if self.card.second_look:
+            looks = [self._with_second_look(Detections.concatenate(looks), picture, threshold)]
         if self.closest_side(long_side) > self.card.size:
             looks.append(self._too_small_for_working_size(picture, past))
         candidates = Detections.concatenate(looks).clipped(width, height)

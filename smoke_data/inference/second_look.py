@@ -7,15 +7,20 @@ box that holds no smoke.
 import numpy as np
 from numpy.typing import NDArray
 
-from smoke_data.core.boxes import VOTING_IOU, Detections, nms_with_voting, pairwise_iou
+from smoke_data.core.boxes import VOTING_IOU, Detections, nms_with_voting, pairwise_iou, sizes
+
+DOUBT = 1 / 3  # the lower look's share of a score. A plain plume must be heard even if one look misses it.
 
 
 def agreed(first: Detections, second: Detections, least_side: float, threshold: float) -> Detections:
-    """From each look's candidates. A plume scores the mean of both, unless it is too small for the second to see."""
-    merged = nms_with_voting(Detections.concatenate([first, second]), threshold)
-    lower = np.minimum(support(merged, first), support(merged, second))
-    scores = np.where(merged.area < least_side**2, merged.score, (merged.score + lower) / 2)
-    return Detections(merged.xyxy, scores, merged.class_id)
+    """From each look's candidates. The second has no say on a box that is narrower than `least_side`."""
+
+    def is_wide(boxes: Detections) -> NDArray:
+        return sizes(boxes.xyxy).min(axis=1) >= least_side
+
+    merged = nms_with_voting(Detections.concatenate([first, second[is_wide(second)]]), threshold)
+    lower = np.minimum.reduce([merged.score, support(merged, first), support(merged, second)])
+    return Detections(merged.xyxy, merged.score - DOUBT * is_wide(merged) * (merged.score - lower), merged.class_id)
 
 
 def support(merged: Detections, candidates: Detections) -> NDArray:

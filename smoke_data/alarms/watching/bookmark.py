@@ -38,7 +38,10 @@ class Bookmark:
 
 
 def fingerprint(camera: Camera, card: Card) -> str:
-    return value_hash([asdict(card), camera.threshold, camera.rule, camera.masks, camera.every, camera.night_alarms])
+    model = asdict(card)
+    if not card.second_look:  # Bookmarks from before it had that field must still match.
+        del model["second_look"]
+    return value_hash([model, camera.threshold, camera.rule, camera.masks, camera.every, camera.night_alarms])
 
 
 def bookmark_path(folder: Path, camera: Camera) -> Path:
