@@ -25,6 +25,6 @@ def agreed(first: Detections, second: Detections, least_side: float, threshold: 
 
 def support(merged: Detections, candidates: Detections) -> NDArray:
     """For each merged box, the best score of a candidate that agrees with it."""
-    agrees = pairwise_iou(merged.xyxy, candidates.xyxy) > VOTING_IOU
+    agrees = pairwise_iou(merged.xyxy, np.asfortranarray(candidates.xyxy)) > VOTING_IOU
     agrees &= merged.class_id[:, None] == candidates.class_id
     return (agrees * candidates.score).max(axis=1, initial=0)
