@@ -35,7 +35,7 @@ class Muon(torch.optim.Optimizer):
                 direction = orthogonalised(ahead.flatten(1))
                 scale = 0.2 * max(direction.shape) ** 0.5 if self.like_adam else 1
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(direction.reshape(weight.shape), alpha=group["lr"] * scale)
+                weight.sub_(group["lr"] * scale * direction.reshape(weight.shape))
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
