@@ -42,7 +42,7 @@ class OnnxRuntime:
     def _session(self, height: int, width: int) -> Any:
         options = self.ort.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = self.threads, 3
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # leaves the cores to the next decoding
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # It would waste a fifth of the time.
         for name, side in ("height", height), ("width", width):
             options.add_free_dimension_override_by_name(name, side)
         return self.ort.InferenceSession(self.model, options, providers=["CPUExecutionProvider"])
