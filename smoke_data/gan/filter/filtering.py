@@ -44,7 +44,7 @@ def filter_translations(dataset: DatasetLike, *, keep: int | None = None) -> Fil
     result = FilterResult()
     with edit_dataset(dataset) as data:
         ready = ready_for_verdict(data, result)
-        unscored = [sample for sample in ready if "season" not in translation_of(sample).scores]
+        unscored = [sample for sample in ready if "unevenness" not in translation_of(sample).scores]
         scored = track(map_ahead(lambda sample: score(data, sample), unscored), "Scoring", len(unscored))
         for sample, scores in zip(unscored, scored, strict=True):
             amend(data, sample.id, scores=scores)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from smoke_data.datasets.sample import Box, Season
-from smoke_data.gan.filter.season import season_shift
+from smoke_data.gan.filter.season import season_shift, unevenness
 from smoke_data.gan.translate.plumes import Floats
 from smoke_data.media.images import Picture
 
@@ -35,6 +35,7 @@ def score_translation(
         "streaks": streaks(small_original, small_translated),
         "veil": veil(small_original, small_translated, target),
         "season": season_shift(small_original, small_translated, target),
+        "unevenness": unevenness(small_original, small_translated),
     }
     if boxes:
         contrasts, shapes = zip(*(plume_survival(before, after, box) for box in boxes), strict=True)
@@ -91,7 +92,9 @@ def pattern(before: Floats, after: Floats) -> float:
     height, width = middle(before).shape
     down, across = np.abs(np.fft.fftfreq(height))[:, None], np.fft.rfftfreq(width)
     added = new - 2 * cv2.dilate(old, np.ones((3, 3), np.uint8))
-    return float(2 * added[np.hypot(down, across) > 1 / 32].max(initial=0))
+    # A wave is split between two mirrored frequencies, but one with a period of 2 px is its own mirror.
+    amplitudes = np.where((down % 0.5 == 0) & (across % 0.5 == 0), added, 2 * added)
+    return float(amplitudes[np.hypot(down, across) > 1 / 32].max(initial=0))
 
 
 def middle(picture: Floats) -> Floats:
@@ -129,9 +132,12 @@ def veil(original: Floats, translated: Floats, target: Season | None) -> float:
     # Snow and frost brighten a patch too, but its detail stays or grows.
     fine_before, fine_after = detail(before, 1.5), detail(after, 1.5)
     kept = (smooth(fine_before * fine_after, 3) + 0.5) / (smooth(fine_before * fine_before, 3) + 1)
+    # New leaves and thawed ground are green or yellow, and smoke is nearly grey.
+    _, green, blue = smooth(translated, 2).transpose(2, 0, 1)
+    pale = new - (green - blue).clip(min=0)
     # Dark patches count for less, and least where melting snow leaves them too.
-    dark_share = 0.25 if target == "spring-summer" else 0.5
-    return float((np.maximum(new, -dark_share * new) * (1.1 - kept).clip(0, 1)).max())
+    dark = -new * (0.25 if target == "spring-summer" else 0.5)
+    return float((np.maximum(pale, dark) * (1.1 - kept).clip(0, 1)).max())
 
 
 def expected_brightness(original: Floats, after: Floats) -> Floats:

@@ -3,6 +3,7 @@
 Towards spring-summer the land turns green and loses its snow. A change of exposure or contrast counts for nothing.
 """
 
+import cv2
 import numpy as np
 
 from smoke_data.datasets.sample import Season
@@ -18,6 +19,17 @@ def season_shift(original: Floats, translated: Floats, target: Season | None) ->
     if target is None:
         return abs(greener)
     return greener if target == "spring-summer" else -greener
+
+
+def unevenness(original: Floats, translated: Floats) -> float:
+    """The mean change that a simple curve for each colour does not explain. A new white balance is no new season."""
+    unexplained = []
+    for before, after in zip(cv2.split(original), cv2.split(translated), strict=True):
+        powers = np.polynomial.polynomial.polyvander(before.ravel() / 255, 2)
+        weights, *_ = np.linalg.lstsq(powers, after.ravel())
+        rest = after - (powers @ weights).reshape(after.shape)
+        unexplained.append(np.abs(cv2.GaussianBlur(rest, (0, 0), 1)).mean())
+    return float(np.mean(unexplained))
 
 
 def summer_look(picture: Floats) -> float:
