@@ -26,6 +26,7 @@ from smoke_data.media.images import Picture, read_image
 
 FRAMES_OF_ONE_SIDED_GROUP = 3
 FEWEST_TO_LEND_FROM = 12
+MOST_OWN_TO_LEND = 0.1  # the dataset's images of a season, as a share of its folder's
 CACHED_PICTURES = 4096  # about 1 GB; a larger set streams from the disk
 SIDE = 286  # of the square whose area a loaded picture has at most
 
@@ -104,9 +105,10 @@ def combine(dataset: Dataset, allowed: Sequence[Sample], extra: Domains) -> Doma
 
 
 def only_from_strangers(samples: Sequence[Sample], extra: Domains) -> Season | None:
-    """The season that a folder alone shows, where the dataset alone shows the other."""
+    """The season that a folder all but alone shows, where the dataset alone shows the other."""
     for season, folder, other_folder in zip(SEASONS, extra, reversed(extra), strict=True):
-        if len(folder) >= FEWEST_TO_LEND_FROM and not other_folder and all(s.season != season for s in samples):
+        has_few_own = len(thin_one_sided(samples, season)) <= MOST_OWN_TO_LEND * len(folder)
+        if len(folder) >= FEWEST_TO_LEND_FROM and not other_folder and has_few_own:
             return season
     return None
 
@@ -120,7 +122,7 @@ def lend(domains: Domains, lender: Season) -> Domains:
     index = SEASONS.index(lender)
     by_green = sorted(domains[index], key=lambda landscape: green_share(load(landscape)) or 0, reverse=index == 1)
     lent = [replace(landscape, is_lent=True) for landscape in by_green[: len(by_green) // 3]]
-    say(f"Only the folder shows {lender}, so {len(lent)} of its least typical images count as the other season.")
+    say(f"Strangers' images show {lender}, so the {len(lent)} least typical count as the other season.")
     changed = {index: by_green[len(lent) :], 1 - index: domains[1 - index] + lent}
     return [sorted(changed[season], key=lambda landscape: landscape.sha256) for season in range(len(SEASONS))]
 

@@ -200,6 +200,15 @@ def test_a_folder_that_alone_shows_its_season_lends_its_least_typical_pictures(s
     assert Counter(item.path.parent.name for item in summer) == {"strangers": 4, "images": 4}
 
 
+def test_a_stray_frame_of_the_folders_season_does_not_stop_the_lending(strangers):
+    smoke_data.split(strangers["dataset"])
+    with smoke_data.edit_dataset(strangers["dataset"]) as data:
+        stray = next(sample for sample in data if sample.split == "train")
+        data.update(stray, season="autumn-winter")
+    summer, _ = gather_domains(strangers["dataset"], [[], [strangers["autumn_winter"]]])
+    assert sum(item.is_lent for item in summer) == 4
+
+
 def test_an_inverting_or_collapsed_generator_is_recognised():
     originals = [landscape(seed, "spring-summer").clip(0, 255).astype(np.uint8) for seed in range(4)]
     assert failure(originals, [picture // 2 + 60 for picture in originals]) is None
