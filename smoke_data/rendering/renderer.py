@@ -21,6 +21,7 @@ SMALLEST_AT_MOST, LARGEST_AT_LEAST = 1 / 20, 5 / 16
 EARLIEST = 1 / 64  # Far plumes start this small, whatever the boxes are.
 USUAL_UNLABELLED = 1 / 10
 FAR_BAND = 0.15  # Far plumes all rise within this share of the height from each other.
+LOWER_EDGE = 0.95  # A plume that reaches this far down is near, even if all the others do too.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Renderer:
             return cls(EARLIEST, USUAL_UNLABELLED, LARGEST_AT_LEAST, near_share=0, plume_heights={})
         small, usual, large = np.percentile(shares, [5, 50, 98])
         all_bases = np.concatenate(list(bases.values()))
-        scattered = np.mean(np.abs(all_bases - np.median(all_bases)) > FAR_BAND)
+        scattered = np.mean((np.abs(all_bases - np.median(all_bases)) > FAR_BAND) | (all_bases > LOWER_EDGE))
         return cls(
             smallest=min(small / 2, SMALLEST_AT_MOST),
             usual=usual,

@@ -30,6 +30,12 @@ def test_plumes_are_placed_and_sized_as_the_datasets_own():
     assert near[:, 3].min() > 90, "no plume floats in the sky"
 
 
+def test_plumes_that_all_reach_the_lower_edge_are_near():
+    renderer = renderer_for([(x, 60, x + 240, 320) for x in range(0, 80, 8)])
+    plumes = plumes_on(view(100), renderer)
+    assert renderer.near_share == 1 and (plumes[:, 2] - plumes[:, 0]).max() > 230
+
+
 def test_seen_from_above_a_box_holds_what_can_be_seen_and_no_cloud_is_drawn():
     picture, renderer, rng = view(0), renderer_for([]), np.random.default_rng(0)
     terrain, cut = renderer.terrain(picture, "g"), 0
