@@ -19,6 +19,7 @@ from smoke_data.media.files import IMAGE_SUFFIXES, find_with_others
 from smoke_data.media.images import Picture, encode_image, read_image
 
 IMPORTED = "imported"
+RENDERED_MARK = "-rendered-"  # in an id, before the seed and the number
 
 
 def other_seasons(sample: Sample) -> list[Season]:

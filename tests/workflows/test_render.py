@@ -1,6 +1,7 @@
 """`render`, and what the other commands make of its images."""
 
 import json
+import shlex
 import shutil
 from dataclasses import replace
 
@@ -134,6 +135,27 @@ def test_they_go_stale_with_their_original(cli, data, tmp_path):
     assert all(renderings(data)[id]["boxes"][0]["xyxy"] == [100, 50, 130, 80] for id in children)
     cli("remove", "-d", data, gone)
     assert gone not in {line["parent"] for line in renderings(data).values()}
+
+
+def test_the_cure_for_a_stale_one_keeps_the_others(cli, data):
+    cli("render", "-d", data, "--count", 5, "--seed", 3)
+    barred, stale, *_ = renderings(data).values()
+    cli("remove", "-d", data, barred["id"])
+    before = renderings(data).keys()
+    with edit_dataset(data) as dataset:
+        dataset.set_boxes(dataset[stale["parent"]], [Box("smoke", (100, 50, 130, 80))])
+    _, cure = cli("audit", "-d", data)["warnings"][0].split("Cure: smoke-data ")
+    assert cli(*shlex.split(cure))["removed"] == 0 and in_use(data) == before
+
+
+def test_a_release_marks_them_also_where_a_name_holds_a_signed_number(cli, made, tmp_path):
+    for path in (made / "in").glob("*/*.jpg"):
+        put(tmp_path / f"in/{path.parent.name}/{path.stem}_+00060.jpg", Image.open(path))
+    cli("import", tmp_path / "in", "-d", data := tmp_path / "data", "--negatives", "--group-from-folder")
+    cli("split", "-d", data)
+    cli("render", "-d", data, "--count", 3)
+    cli("release", "-d", data, "-o", tmp_path / "out")
+    assert len(list((tmp_path / "out").rglob("*_+00060-rendered-*.jpg"))) == 3
 
 
 def test_nothing_of_a_held_out_image_trains_through_them(cli, data, tmp_path):

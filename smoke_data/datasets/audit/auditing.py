@@ -8,7 +8,7 @@ from smoke_data.core.collector import without_full_collections
 from smoke_data.core.parallel import map_ahead
 from smoke_data.core.progress import track
 from smoke_data.datasets.audit import boxes
-from smoke_data.datasets.audit.cures import command
+from smoke_data.datasets.audit.cures import command, render_again
 from smoke_data.datasets.audit.duplicates import duplicates, saved_again
 from smoke_data.datasets.audit.findings import AuditResult, Finding
 from smoke_data.datasets.audit.leaks import model_leaks, split_leaks, synthetic_leaks
@@ -54,7 +54,7 @@ def _damage(data: Dataset, sample: Sample) -> Finding:
     cause = "Something other than smoke-data deleted or rewrote the file, or a copy of the folder was cut short."
     cure = command(data, "remove", sample.id) + "  # unless you can restore the file from a copy"
     if sample.rendering:
-        cure = command(data, "render") + "  # with the --count and --seed that made it"
+        cure = render_again(data)
     return Finding("missing or changed", f"{sample.file}, from {sample.source}, {state}", [], cause, cure)
 
 
@@ -68,7 +68,7 @@ def _doubtful_boxes(data: Dataset, samples: list[Sample]) -> Iterator[Finding]:
 def _warnings(data: Dataset, balance: Composition) -> Iterator[str]:
     """`balance` is that of the real images."""
     if stale := sum(map(data.is_stale, data.rendered())):
-        yield f"{stale} rendered images are stale, and are not used. Cure: {command(data, 'render')}"
+        yield f"{stale} rendered images are stale, and are not used. Cure: {render_again(data)}"
     if "with boxes" in balance and "smoke-free" not in balance:
         yield (
             "There are no smoke-free images, so a detector learns that there is always smoke, and its false alarms "

@@ -65,7 +65,8 @@ def file_stem(sample: Sample) -> str:
     if not SIGNED_NUMBER.search(source):
         return sample.id
     plain = re.sub(r"[^a-z0-9_+]+", "-", source.lower())[-LONGEST_NAME:].strip("-")
-    return sample.id if sample.id.startswith(plain) else f"{plain}-{value_hash(sample.id)[:12]}"
+    mark = sample.id.removeprefix(sample.parent) if sample.parent else ""  # says that the image is synthetic
+    return sample.id if sample.id.startswith(plain) else f"{plain}{mark}-{value_hash(sample.id)[:12]}"
 
 
 def _under_file_stem(sample: Sample) -> Sample:

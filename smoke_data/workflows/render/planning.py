@@ -8,10 +8,10 @@ from typing import NamedTuple
 from smoke_data.core.errors import SmokeDataError
 from smoke_data.core.files import value_hash
 from smoke_data.datasets.sample import Sample
+from smoke_data.datasets.synthetic import RENDERED_MARK
 
 FOR_EACH_IMAGE, MOST_BY_DEFAULT, MOST = 4, 2000, 200_000
 BALANCE = 0.7  # 0 gives every image as many copies, and 1 every camera
-MARK = "-rendered-"
 
 
 class Copy(NamedTuple):
@@ -21,7 +21,7 @@ class Copy(NamedTuple):
 
     @property
     def id(self) -> str:
-        return f"{self.original.id}{MARK}{self.seed}-{self.number}"
+        return f"{self.original.id}{RENDERED_MARK}{self.seed}-{self.number}"
 
     @property
     def entropy(self) -> int:

@@ -12,11 +12,11 @@ from smoke_data.core.parallel import map_ahead
 from smoke_data.core.progress import track
 from smoke_data.datasets.manifest import Dataset, DatasetLike, edit_dataset
 from smoke_data.datasets.sample import Box, Rendering, Sample, boxes_hash, class_names
-from smoke_data.datasets.synthetic import store_synthetic
+from smoke_data.datasets.synthetic import RENDERED_MARK, store_synthetic
 from smoke_data.inference.card import smoke_label
 from smoke_data.media.images import read_image
 from smoke_data.workflows.render.painting import Painter
-from smoke_data.workflows.render.planning import MARK, Copy, check_options, plan_copies
+from smoke_data.workflows.render.planning import Copy, check_options, plan_copies
 
 SECONDS_BETWEEN_SAVES = 30
 
@@ -39,7 +39,8 @@ class RenderResult:
         )
         notes = [f"Set aside: {reason}" for reason in self.set_aside.values()]
         if self.barred:
-            notes.append(f"Left out {self.barred} that `remove` took out. To have them: remove --undo '*{MARK}*'")
+            undo = f"remove --undo '*{RENDERED_MARK}*'"
+            notes.append(f"Left out {self.barred} that `remove` took out. To have them: {undo}")
         return "\n".join([*notes, summary])
 
 
@@ -138,7 +139,7 @@ def remove_others(data: Dataset, wanted: set[str]) -> int:
         del data.samples[sample.id]
     data.save()  # first, so that no manifest ever lists a deleted file
     folder = data.root / "synthetic"
-    for path in set(folder.glob(f"*{MARK}*-*-{'[0-9a-f]' * 8}.jpg")) - set(map(data.path, data)):
+    for path in set(folder.glob(f"*{RENDERED_MARK}*-*-{'[0-9a-f]' * 8}.jpg")) - set(map(data.path, data)):
         path.unlink()
     clear_scratch(folder)
     return len(others)
