@@ -6,8 +6,9 @@ import sys
 from http.client import HTTPConnection
 
 station = HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=10)
+bearer = f"Bearer {os.environ.get('SMOKE_DATA_SECRET')}".encode()
 try:
-    station.request("GET", "/health", headers={"Authorization": f"Bearer {os.environ.get('SMOKE_DATA_SECRET')}"})
+    station.request("GET", "/health", headers={"Authorization": bearer})
     answer = station.getresponse()
 except OSError as error:
     sys.exit(f"The station does not answer: {error}")

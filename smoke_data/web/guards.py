@@ -60,12 +60,18 @@ def require_secret(secret: str) -> Response | None:
         response = redirect(address_without_secret())
         response.set_cookie(cookie, token, max_age=SIGNED_IN_SECONDS, httponly=True, samesite="Lax")
         return response
-    bearer = request.authorization.token if request.authorization else None
-    if matches(request.cookies.get(cookie), token) or matches(bearer, secret) or request.endpoint == "shared.static":
+    if matches(request.cookies.get(cookie), token) or is_bearer_of(secret) or request.endpoint == "shared.static":
         return None
     if "text/html" not in request.headers.get("Accept", ""):
         abort(401, "This needs the secret. Reload the page and give it.")
     return make_response(render_template("sign_in.html", was_wrong="secret" in request.args), 401)
+
+
+def is_bearer_of(secret: str) -> bool:
+    """Flask's own reader drops a token that holds `=`. Headers are read as Latin-1, but most programs send UTF-8."""
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    spellings = secret, secret.encode().decode("latin-1")
+    return scheme.lower() == "bearer" and any(matches(given.strip(), spelling) for spelling in spellings)
 
 
 def matches(given: str | None, expected: str) -> bool:

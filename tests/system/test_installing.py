@@ -72,7 +72,7 @@ def test_the_containers_health_check_names_the_trouble(tmp_path, monkeypatch):
         ended = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
         return ended.returncode, ended.stderr
 
-    port, secret = free_port(), "twelve characters"
+    port, secret = free_port(), "twelve=символов"
     with Simulation(tmp_path).running(camera()) as station, serving_station(station, StationSettings(port, secret)):
         assert check(secret) == (0, "")
         assert "status 401" in check("another")[1]
