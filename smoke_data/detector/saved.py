@@ -16,7 +16,7 @@ from smoke_data.detector.network.models import Network, build_network
 from smoke_data.detector.network.motion import MotionNetwork
 from smoke_data.inference.card import Card
 from smoke_data.inference.detector import Detector
-from smoke_data.training.device import autocast, compute_type
+from smoke_data.training.device import autocast, compute_type, turn_at
 from smoke_data.training.folding import fold_norms
 from smoke_data.training.migration import upgrade_model, upgrade_weights
 from smoke_data.training.processor import keep_thread_to_one_core
@@ -66,10 +66,12 @@ class Predictor(nn.Module):
 
 class TorchRuntime:
     def __init__(self, network: Network | MotionNetwork, device: torch.device, callers: int = 1) -> None:
-        self.predictor, self.device, self.callers = Predictor(network).to(device), device, callers
-        for module in self.predictor.modules():
-            if isinstance(module, nn.Conv2d):
-                module.to(dtype=compute_type(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.device, self.callers = device, callers
+        with turn_at(device):  # `watch` loads a changed run while the old one is at work.
+            self.predictor, kind = Predictor(network).to(device), compute_type(device)
+            for module in self.predictor.modules():
+                if isinstance(module, nn.Conv2d):
+                    module.to(dtype=kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def __call__(self, pictures: NDArray) -> NDArray:
         if self.callers > 1:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import RLock
 
 import torch
@@ -27,7 +27,8 @@ def pick_device(name: str = "auto") -> torch.device:
     try:
         if name == "cuda" and ranks.COUNT > 1:
             torch.cuda.set_device(ranks.LOCAL_INDEX % max(1, torch.cuda.device_count()))
-        return torch.zeros(1, device=name).device
+        with turn_at(torch.device(name)):
+            return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, AttributeError, ImportError) as error:
         cause = str(error).splitlines()[0]
         raise SmokeDataError(f"Device {name!r} is not available ({cause}). Try --device cpu.") from error
@@ -42,12 +43,16 @@ def compute_type(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def turn_at(device: torch.device) -> AbstractContextManager:
+    """mps is not safe for threads, so they take turns at it."""
+    return _mps_turn if device.type == "mps" else nullcontext()
+
+
 @contextmanager
 def autocast(device: torch.device) -> Iterator[None]:
-    """Every network runs in this block. On mps, which is not safe for threads, they take turns at it."""
+    """Every network runs in this block."""
     kind = compute_type(device)
-    turn = _mps_turn if device.type == "mps" else nullcontext()
-    with turn, torch.autocast(device.type, kind, enabled=kind != torch.float32):
+    with turn_at(device), torch.autocast(device.type, kind, enabled=kind != torch.float32):
         yield
 
 

@@ -38,6 +38,7 @@ def in_processes(make: Callable[[int], T], steps: Iterator[int]) -> Iterator[T]:
         Steps(make),
         batch_size=None,
         sampler=steps,
+        collate_fn=lambda batch: batch,  # As tensors, the pictures would overflow a container's shared memory.
         num_workers=min(parallel.WORKERS - 1, 8),
         multiprocessing_context="fork",
         worker_init_fn=lambda _: cv2.setNumThreads(0),

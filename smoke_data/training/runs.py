@@ -85,7 +85,8 @@ class Run:
         if "format" not in saved:
             saved = upgrade_checkpoint(saved)
         for name, part in parts.items():
-            part.load_state_dict(saved["parts"][name])
+            if state := saved["parts"][name]:  # An idle gradient scaler saves none, and this device may need one.
+                part.load_state_dict(state)
         self.rows, self.losses = saved["rows"], defaultdict(list, saved["losses"])
         torch.set_rng_state(saved["random"])
 

@@ -12,7 +12,7 @@ from smoke_data.detector.hyperparameters import Hyperparameters
 from smoke_data.evaluation.folds import make_folds
 
 CAMERAS = [f"camera-{number}" for number in range(10)]
-TINY = {"preset": Hyperparameters(batches=((2, 64, 64),)), "steps": 1, "from_scratch": True}
+TINY = {"preset": Hyperparameters(batches=((2, 64, 64),)), "steps": 1, "from_scratch": True, "device": "cpu"}
 
 
 def groups(fold, split):

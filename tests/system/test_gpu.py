@@ -18,7 +18,7 @@ def test_a_run_scores_alike_on_both(run, rendered, tmp_path):
 
 
 def test_a_card_without_bf16_learns_in_fp16(rendered, quick, tmp_path, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda *_: (7, 5))
     budget = smoke_data.Budget(steps=600)
     assert smoke_data.train_detector(rendered, tmp_path, preset=quick, from_scratch=True, budget=budget).val_ap50 > 0.2
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from threading import Timer
 
+import numpy as np
 import pytest
 from filelock import FileLock
 from made_up import put, view
@@ -98,3 +99,23 @@ def test_bf16_is_asked_of_the_gpu_that_is_used(monkeypatch):
     monkeypatch.delenv("SMOKE_DATA_FP32", raising=False)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: [(8, 6), (7, 5)][device.index])
     assert [compute_type(torch.device("cuda", index)) for index in (0, 1)] == [torch.bfloat16, torch.float16]
+
+
+def test_a_run_goes_on_with_a_card_that_needs_its_gradients_scaled(tmp_path):
+    torch = pytest.importorskip("torch")
+    from smoke_data.training.runs import Run
+
+    Run(tmp_path, None).save_checkpoint({"scaler": torch.amp.GradScaler("cpu", enabled=False)})
+    scaler = torch.amp.GradScaler("cpu", init_scale=8.0)
+    Run(tmp_path, None).load_checkpoint({"scaler": scaler})
+    assert scaler.get_scale() == 8
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are batches made in forked processes")
+def test_batches_for_a_gpu_come_in_order_and_outside_shared_memory(monkeypatch):
+    pytest.importorskip("torch")
+    from smoke_data.training.feeding import in_processes
+
+    monkeypatch.setattr("smoke_data.core.parallel.WORKERS", 3)
+    batches = list(in_processes(lambda step: np.full(3, step), iter(range(5))))
+    assert [type(batch) for batch in batches] == 5 * [np.ndarray] and [batch[0] for batch in batches] == [*range(5)]

@@ -22,7 +22,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 def small_demo(folder):
     with pytest.MonkeyPatch.context() as patch, with_small_batches():
         patch.setattr(demo, "CAMERAS", 6)
-        patch.setattr("torch.cuda.is_available", lambda: False)  # A GPU does not repeat to the last bit.
+        patch.setattr("smoke_data.training.device.best_device", lambda: "cpu")  # A GPU does not repeat to the bit.
         patch.setattr(scenery, "SECONDS", 7)
         return smoke_data.demo(folder, gan_steps=60, detector_steps=3)
 

@@ -40,9 +40,9 @@ def translate_picture(
     reduced = resize(picture, (small_width, small_height))
     small = reduced.astype(np.float32)
     device = next(generator.parameters()).device
-    images = to_tensor([reduced], device)
-    variation = draw_variation(images, torch.Generator().manual_seed(seed))
     with torch.inference_mode(), autocast(device):
+        images = to_tensor([reduced], device)
+        variation = draw_variation(images, torch.Generator().manual_seed(seed))
         translated = generator.decode(generator.encode(images), variation)[0].permute(1, 2, 0).cpu().numpy()
     change = strength * (127.5 * (translated + 1) - small)
     scale = np.array([small_width / width, small_height / height] * 2)
