@@ -21,6 +21,8 @@ def inherit(network: Network, card: Card, folder: Path, theirs: Card, hyperparam
     own, weights = network.state_dict(), ancestor.state_dict()
     if (theirs.model, theirs.classes) == (card.model, card.classes):
         network.load_state_dict(weights, strict=False)  # Only one of the two may have a motion network.
+        if theirs.second_look != card.second_look:  # A threshold for two looks is too low for one.
+            return card
         still_power = theirs.still_power if card.sees_time else 1
         kept = {"threshold": theirs.threshold, "threshold_for": theirs.threshold_for, "still_power": still_power}
         return replace(card, threshold_from="init", **kept)  # type: ignore[arg-type]

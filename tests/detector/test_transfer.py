@@ -16,6 +16,8 @@ from smoke_data.detector.learner import Batch, Learner
 from smoke_data.detector.network.heat import attention_map
 from smoke_data.detector.network.models import build_network
 from smoke_data.detector.saved import load_network
+from smoke_data.detector.transfer import inherit
+from smoke_data.inference.card import read_card
 from smoke_data.media.images import read_image
 from smoke_data.training.budget import Clock
 
@@ -83,3 +85,11 @@ def test_the_heat_is_on_the_plume(dataset, run):
     heat = attention_map(load_network(run, card), card, read_image(data.path(sample)))
     x0, y0, x1, y1 = map(int, sample.boxes[0].xyxy)
     assert heat.shape == (sample.height, sample.width) and heat[y0:y1, x0:x1].mean() > 2.5 * heat.mean()
+
+
+@pytest.mark.parametrize("sees_time", [False, True])
+def test_a_threshold_for_two_looks_is_not_handed_to_a_model_with_one(run, quick, sees_time):
+    theirs = replace(read_card(run), threshold=0.3)
+    card = replace(theirs, threshold=0.5, sees_time=sees_time, second_look=not sees_time)
+    network = build_network(card.model, len(card.classes), sees_time)
+    assert inherit(network, card, run, theirs, quick).threshold == (0.5 if sees_time else 0.3)
