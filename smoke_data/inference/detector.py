@@ -160,5 +160,4 @@ def candidates_of(runtime: Runtime, given: NDArray, lowest: float = LOWEST_SCORE
 
 
 def network_input(tile: Picture, card: Card) -> Picture:
-    """A new array: the caller's may be read-only or mirrored, which torch does not take."""
-    return lift_contrast(pad(tile)) if card.lift_contrast else pad(tile).copy()
+    return lift_contrast(pad(tile)) if card.lift_contrast else pad(tile)

@@ -21,7 +21,8 @@ def motion_input(tile: NDArray, change: NDArray) -> NDArray:
 
     Its contrast is not lifted, because haze tells far land from a mast or a tree beside the camera.
     """
-    half = pad(cv2.resize(pad(tile, 2), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), STRIDE // 2)
+    even = pad(tile, 2) if any(side % 2 for side in tile.shape[:2]) else tile
+    half = pad(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), STRIDE // 2)
     flattened = cv2.LUT(pad(change, STRIDE // 2, UNCHANGED), FLATTENED)
     lags = cv2.split(flattened)
     greatest = cv2.max(reduce(cv2.max, lags), 255 - reduce(cv2.min, lags))

@@ -30,10 +30,8 @@ def shrink(picture: Picture, long_side: int) -> Picture:
 
 
 def pad(picture: Picture, stride: int = STRIDE, level: int = PADDING) -> Picture:
-    """Extend to the right and downwards, to sides that the network's strides divide."""
+    """Extend to the right and downwards, to sides that the network's strides divide. It is a new array."""
     below, right = (-side % stride for side in picture.shape[:2])
-    if not below and not right:
-        return picture
     return cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(level,) * 4)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ import safetensors.torch
 import torch
 
 import smoke_data
+from smoke_data.alarms.cameras.camera import Camera
+from smoke_data.alarms.watching.bookmark import fingerprint
 from smoke_data.detector.network.models import build_network
 from smoke_data.detector.saved import load_network
 from smoke_data.inference.card import Card
@@ -92,3 +95,9 @@ def test_the_first_names_of_the_papers_neck_still_load(tmp_path):
     assert stored.keys() != weights.keys()
     safetensors.torch.save_file(stored, tmp_path / "weights.safetensors")
     torch.testing.assert_close(dict(load_network(tmp_path, card).state_dict()), weights)
+
+
+def test_a_bookmark_from_before_the_second_look_still_matches():
+    """Otherwise an upgrade would score recordings anew, and raise their alarms again."""
+    camera, card = Camera("north", Path("north")), Card("meda-yolo-mobile", ["smoke"], 640)
+    assert fingerprint(camera, card) == "0e57df07fa4a1061" != fingerprint(camera, replace(card, second_look=True))
