@@ -25,7 +25,7 @@ CHECKS = (
     Check("holes", 0.0001, 0.0, "artefacts"),
     Check("plume_contrast", 0.8, 1.0, "plume erased or faded"),
     Check("plume_shape", 0.9, 1.0, "plume erased or faded"),
-    Check("veil", 9.0, 0.0, "smoke invented"),
+    Check("veil", 10.0, 0.0, "smoke invented"),
     Check("streaks", 0.5, 0.0, "artefacts"),
     Check("season", 1.0, 8.0, "season not changed"),
     Check("unevenness", 1.0, 6.0, "season not changed"),

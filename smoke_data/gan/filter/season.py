@@ -11,6 +11,7 @@ from smoke_data.gan.translate.plumes import Floats
 
 SNOW_WEIGHT = 0.25  # a grey level of whiteness, beside one of green
 SKY = 1 / 3  # of the height
+CLIPPED = 250  # A pixel this bright may have lost some of its change.
 
 
 def season_shift(original: Floats, translated: Floats, target: Season | None) -> float:
@@ -22,14 +23,14 @@ def season_shift(original: Floats, translated: Floats, target: Season | None) ->
 
 
 def unevenness(original: Floats, translated: Floats) -> float:
-    """The mean change that a simple curve for each colour does not explain. A new white balance is no new season."""
-    unexplained = []
-    for before, after in zip(cv2.split(original), cv2.split(translated), strict=True):
-        powers = np.polynomial.polynomial.polyvander(before.ravel() / 255, 2)
-        weights, *_ = np.linalg.lstsq(powers, after.ravel())
-        rest = after - (powers @ weights).reshape(after.shape)
-        unexplained.append(np.abs(cv2.GaussianBlur(rest, (0, 0), 1)).mean())
-    return float(np.mean(unexplained))
+    """The mean change that a gain and an offset for each colour leave. A new white balance is no new season."""
+    unclipped = np.maximum(original, translated).max(axis=2) < CLIPPED
+    if not unclipped.any():
+        return 0.0
+    before, after = (cv2.GaussianBlur(picture, (0, 0), 1)[unclipped] for picture in (original, translated))
+    before, after = before - before.mean(axis=0), after - after.mean(axis=0)
+    gains = (before * after).sum(axis=0) / ((before * before).sum(axis=0) + 1)
+    return float(np.abs(after - gains * before).mean())
 
 
 def summer_look(picture: Floats) -> float:
