@@ -40,7 +40,7 @@ def examine(data: Dataset, runs: Sequence[Path] = ()) -> AuditResult:
         scenes=len(scenes.scenes),
         split=split,
         leaks=leaks,
-        damaged=[_damage(data, sample) for sample in damaged.values()],
+        damaged=list(_damage(data, list(damaged.values()))),
         duplicates=list(duplicates(data, real, scenes, copies)),
         doubtful_boxes=list(_doubtful_boxes(data, real)),
         balance=balance,
@@ -49,13 +49,14 @@ def examine(data: Dataset, runs: Sequence[Path] = ()) -> AuditResult:
     )
 
 
-def _damage(data: Dataset, sample: Sample) -> Finding:
-    state = "was changed" if data.path(sample).exists() else "is missing"
+def _damage(data: Dataset, damaged: list[Sample]) -> Iterator[Finding]:
     cause = "Something other than smoke-data deleted or rewrote the file, or a copy of the folder was cut short."
-    cure = command(data, "remove", sample.id) + "  # unless you can restore the file from a copy"
-    if sample.rendering:
-        cure = render_again(data)
-    return Finding("missing or changed", f"{sample.file}, from {sample.source}, {state}", [], cause, cure)
+    for_rendered = render_again(data) if data.rendered() else ""
+    for sample in damaged:
+        state = "was changed" if data.path(sample).exists() else "is missing"
+        removal = command(data, "remove", sample.id) + "  # unless you can restore the file from a copy"
+        cure = for_rendered if sample.rendering else removal
+        yield Finding("missing or changed", f"{sample.file}, from {sample.source}, {state}", [], cause, cure)
 
 
 def _doubtful_boxes(data: Dataset, samples: list[Sample]) -> Iterator[Finding]:

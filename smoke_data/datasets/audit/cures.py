@@ -15,6 +15,6 @@ def command(data: Dataset, name: str, *words: str) -> str:
 def render_again(data: Dataset) -> str:
     """With another count or seed, `render` would remove the sound images too."""
     ids = [sample.id for sample in data.rendered()]
-    seed, _ = ids[0].rpartition(RENDERED_MARK)[2].split("-")
+    seed, _, _ = ids[0].rpartition(RENDERED_MARK)[2].partition("-")
     barred = {removed["id"] for removed in data.info.removed.values() if f"{RENDERED_MARK}{seed}-" in removed["id"]}
     return command(data, "render", "--count", str(len(ids) + len(barred)), "--seed", seed)
