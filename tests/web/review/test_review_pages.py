@@ -211,7 +211,7 @@ def translated(cli, tmp_path):
     cli("import", tmp_path / "made", "-d", tmp_path / "pairs", "--synthetic")
     with edit_dataset(tmp_path / "pairs") as data:
         for sample in (sample for sample in data if sample.synthetic):
-            scores = {"plume_contrast": contrasts[sample.source], "season": 8}
+            scores = {"plume_contrast": contrasts[sample.source], "season": 8, "unevenness": 6}
             data.update(sample, translation=replace(sample.translation, scores=scores))
     cli("filter", "-d", tmp_path / "pairs")
     return tmp_path / "pairs"
