@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 
 from smoke_data.datasets.sample import Box, Season
-from smoke_data.gan.filter.season import season_shift, unevenness
+from smoke_data.gan.filter.season import season_shift
 from smoke_data.gan.translate.plumes import Floats
 from smoke_data.media.images import Picture
 
 PIXELS = 320 * 240  # the scene as a whole is compared at this size
 PATTERN_SIDE = 512  # a regular pattern covers the picture, so its middle is enough
+CLIPPED = 250  # A pixel this bright may have lost some of its change.
 
 
 def score_translation(
@@ -63,6 +64,17 @@ def slope(before: Floats, after: Floats, noise: float = 0.1) -> float:
 def correlation(first: Floats, second: Floats, noise: float = 0.1) -> float:
     spread = math.sqrt(((first * first).mean() + noise) * ((second * second).mean() + noise))
     return float(((first * second).mean() + noise) / spread)
+
+
+def unevenness(original: Floats, translated: Floats) -> float:
+    """The mean change that a gain and an offset for each colour leave. A new white balance is no new season."""
+    unclipped = np.maximum(original, translated).max(axis=2) < CLIPPED
+    if not unclipped.any():
+        return 0.0
+    before, after = (smooth(picture, 1)[unclipped] for picture in (original, translated))
+    before, after = before - before.mean(axis=0), after - after.mean(axis=0)
+    gains = (before * after).sum(axis=0) / ((before * before).sum(axis=0) + 1)
+    return float(np.abs(after - gains * before).mean())
 
 
 def plume_survival(before: Floats, after: Floats, box: Box) -> tuple[float, float]:

@@ -3,7 +3,6 @@
 Towards spring-summer the land turns green and loses its snow. A change of exposure or contrast counts for nothing.
 """
 
-import cv2
 import numpy as np
 
 from smoke_data.datasets.sample import Season
@@ -11,7 +10,6 @@ from smoke_data.gan.translate.plumes import Floats
 
 SNOW_WEIGHT = 0.25  # a grey level of whiteness, beside one of green
 SKY = 1 / 3  # of the height
-CLIPPED = 250  # A pixel this bright may have lost some of its change.
 
 
 def season_shift(original: Floats, translated: Floats, target: Season | None) -> float:
@@ -20,17 +18,6 @@ def season_shift(original: Floats, translated: Floats, target: Season | None) ->
     if target is None:
         return abs(greener)
     return greener if target == "spring-summer" else -greener
-
-
-def unevenness(original: Floats, translated: Floats) -> float:
-    """The mean change that a gain and an offset for each colour leave. A new white balance is no new season."""
-    unclipped = np.maximum(original, translated).max(axis=2) < CLIPPED
-    if not unclipped.any():
-        return 0.0
-    before, after = (cv2.GaussianBlur(picture, (0, 0), 1)[unclipped] for picture in (original, translated))
-    before, after = before - before.mean(axis=0), after - after.mean(axis=0)
-    gains = (before * after).sum(axis=0) / ((before * before).sum(axis=0) + 1)
-    return float(np.abs(after - gains * before).mean())
 
 
 def summer_look(picture: Floats) -> float:
